@@ -1,0 +1,56 @@
+// Mien finds faces in video and writes what they show to Arrow tables.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses other than 0.
+const (
+	exitFailed = 1 // an input failed or was damaged, or the work could not be finished
+	exitUsage  = 2 // a wrong call or configuration
+)
+
+// failure is an error met while working. Every other error is a wrong call.
+type failure struct{ error }
+
+// errReported is a failure whose causes are already printed.
+var errReported = failure{errors.New("reported")}
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
+
+	root := &cobra.Command{
+		Use:           "mien",
+		Short:         "Mien finds faces in video and writes their expressions to Arrow tables",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(trainCommand())
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, "mien:", err)
+	}
+	if errors.As(err, &failure{}) {
+		os.Exit(exitFailed)
+	}
+	os.Exit(exitUsage)
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"mien/models/dataset"
+	"mien/models/expression"
+	"mien/models/train"
+)
+
+func trainCommand() *cobra.Command {
+	var job train.Job
+	var output string
+	command := &cobra.Command{
+		Use:   "train DATA -o FILE.onnx",
+		Short: "Train an expression model on FER+",
+		Long: `Train an expression model on FER+.
+
+DATA is a folder with fer2013.csv (or fer2013.csv.bz2) and fer2013new.csv. The epoch that does best
+on the validation split is kept. Each epoch is saved to FILE.onnx.checkpoint, for --resume.`,
+		Example: "  mien train fer2013 -o my-model.onnx --epochs 25",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return runTraining(command.Context(), job, args[0], output)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&output, "output", "o", "", "the model `file` to write")
+	flags.StringVar(&job.Model, "model", expression.Default, "the network: "+expression.Names())
+	flags.IntVar(&job.Epochs, "epochs", 60, "passes over the training faces")
+	flags.IntVar(&job.Batch, "batch", 64, "faces in a step")
+	flags.Float64Var(&job.Rate, "rate", 0.004, "the peak learning rate")
+	flags.Float64Var(&job.Decay, "decay", 0.05, "weight decay")
+	flags.Uint64Var(&job.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
+	flags.BoolVar(&job.Resume, "resume", false, "go on from the checkpoint")
+	cobra.CheckErr(command.MarkFlagRequired("output"))
+	return command
+}
+
+func runTraining(ctx context.Context, job train.Job, data, output string) (err error) {
+	if err := job.Check(); err != nil {
+		return err
+	}
+	job.Checkpoint = output + ".checkpoint"
+	if _, err := os.Stat(job.Checkpoint); err == nil && !job.Resume {
+		return fmt.Errorf("%s holds an unfinished run: add --resume, or delete it", job.Checkpoint)
+	}
+	if _, err := os.Stat(output); err == nil {
+		return fmt.Errorf("%s exists: choose another name, or delete it", output)
+	}
+	if job.Data, err = dataset.FERPlus(data); err != nil {
+		return failed(err)
+	}
+	bar := newProgress("training")
+	defer bar.clear()
+	job.OnStep = bar.set
+	job.OnEpoch = func(e train.Epoch) {
+		bar.clear()
+		fmt.Printf("epoch %d/%d: loss %.4f, validation accuracy %.2f%%, %.0f faces/s\n",
+			e.Number, job.Epochs, e.Loss, 100*e.Accuracy, e.FacesPerSecond)
+	}
+	file, err := train.Run(ctx, job)
+	if errors.Is(err, context.Canceled) {
+		return failed(errors.New("interrupted; --resume goes on from the last finished epoch"))
+	} else if err != nil {
+		return failed(err)
+	}
+	if err := renameio.WriteFile(output, file, 0o644); err != nil {
+		return failed(err)
+	}
+	fmt.Println("wrote", output)
+	return failed(os.Remove(job.Checkpoint))
+}

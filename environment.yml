@@ -1,0 +1,11 @@
+# The native libraries, and the clients that fetch the face models. make installs them in .deps/env.
+name: mien
+channels: [conda-forge]
+dependencies:
+  - libopencv=4.11.0=headless*
+  - ffmpeg=7.1.1
+  - onednn=3.13.4=omp*
+  - pkg-config=0.29.2
+  - python=3.14.8
+  - pip=26.2.1
+  - nodejs=22

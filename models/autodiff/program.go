@@ -1,0 +1,134 @@
+// Package autodiff compiles a network to a gorgonia graph, whose heavy operations run on oneDNN.
+package autodiff
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"mien/models/nn"
+	"mien/models/onednn"
+)
+
+// Program runs a network on batches of one size. It works on the network's own parameters, so a
+// change to them counts from the next Run. It is for one goroutine at a time.
+type Program struct {
+	// Inputs has a buffer for each input of the network: batch, row, column, channel.
+	Inputs [][]float32
+	// Targets holds each sample's distribution over the classes, in training.
+	Targets []float32
+	// Learned lists the parameters that have gradients.
+	Learned []*nn.Param
+
+	batch    int
+	training bool
+	engine   *onednn.Engine
+	graph    *gorgonia.ExprGraph
+	machine  gorgonia.VM
+	nodes    map[*nn.Layer]*gorgonia.Node
+	readers  map[*nn.Layer][]*nn.Layer
+	masks    []mask
+	// result is the loss in training, and the network's first output otherwise.
+	result        *gorgonia.Node
+	params, grads gorgonia.Nodes
+}
+
+type mask struct {
+	data  []float32
+	share float32
+}
+
+// Forward compiles the pass that serving makes: no dropout, and stored statistics in Norm layers.
+func Forward(network *nn.Graph, batch int) (*Program, error) { return newProgram(network, batch, false) }
+
+// Training compiles the mean cross-entropy of the network's first output, and its gradients.
+func Training(network *nn.Graph, batch int) (*Program, error) { return newProgram(network, batch, true) }
+
+func newProgram(network *nn.Graph, batch int, training bool) (*Program, error) {
+	p := &Program{
+		batch: batch, training: training, engine: onednn.NewEngine(), graph: gorgonia.NewGraph(),
+		nodes: map[*nn.Layer]*gorgonia.Node{}, readers: map[*nn.Layer][]*nn.Layer{},
+	}
+	if err := errors.Join(p.build(network), p.engine.Err()); err != nil {
+		p.engine.Close()
+		return nil, err
+	}
+	p.machine = gorgonia.NewTapeMachine(p.graph)
+	return p, nil
+}
+
+func (p *Program) build(network *nn.Graph) (err error) {
+	for _, l := range network.Layers {
+		for _, in := range l.In {
+			p.readers[in] = append(p.readers[in], l)
+		}
+	}
+	for _, l := range network.Layers {
+		if p.nodes[l], err = p.compile(l); err != nil {
+			return fmt.Errorf("layer %s: %w", l.Name, err)
+		}
+	}
+	output := network.Outputs[0].Layer
+	p.result = p.nodes[output]
+	if !p.training {
+		return nil
+	}
+
+	var targets *gorgonia.Node
+	targets, p.Targets = p.variable("targets", p.batch, output.C)
+	losses, err := crossEntropy(p.result, targets).apply()
+	if err != nil {
+		return err
+	}
+	if p.result, err = gorgonia.Mean(losses); err != nil {
+		return err
+	}
+	p.grads, err = gorgonia.Grad(p.result, p.params...)
+	return err
+}
+
+// variable adds a node whose values the caller writes into the returned buffer.
+func (p *Program) variable(name string, shape ...int) (*gorgonia.Node, []float32) {
+	t := newTensor(shape...)
+	return gorgonia.NodeFromAny(p.graph, t, gorgonia.WithName(name)), t.Float32s()
+}
+
+func (p *Program) learn(param *nn.Param) *gorgonia.Node {
+	t := tensor.New(tensor.WithShape(param.Dims...), tensor.WithBacking(param.Data))
+	node := gorgonia.NodeFromAny(p.graph, t, gorgonia.WithName(param.Name))
+	p.Learned, p.params = append(p.Learned, param), append(p.params, node)
+	return node
+}
+
+// Drop draws the values that dropout removes from now on.
+func (p *Program) Drop(random *rand.Rand) {
+	for _, m := range p.masks {
+		for i := range m.data {
+			m.data[i] = 0
+			if random.Float32() >= m.share {
+				m.data[i] = 1 / (1 - m.share)
+			}
+		}
+	}
+}
+
+// Run computes the graph on the current inputs. Its results are valid until the next Run.
+func (p *Program) Run() error {
+	p.machine.Reset()
+	return p.machine.RunAll()
+}
+
+// Output returns a Forward program's result.
+func (p *Program) Output() []float32 { return floats(p.result.Value()) }
+
+// Loss returns a Training program's result.
+func (p *Program) Loss() float32 { return p.result.Value().Data().(float32) }
+
+// Gradient returns the gradient of the loss for Learned[i].
+func (p *Program) Gradient(i int) []float32 { return floats(p.grads[i].Value()) }
+
+// Close frees the kernels.
+func (p *Program) Close() { p.engine.Close() }

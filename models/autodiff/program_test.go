@@ -1,0 +1,119 @@
+package autodiff_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"mien/models/autodiff"
+	"mien/models/expression"
+	"mien/models/inference"
+	"mien/models/nn"
+)
+
+// everyLayer uses each trainable layer and option, with a value that two layers read.
+func everyLayer() *nn.Graph {
+	g := &nn.Graph{}
+	x := g.Input("x", nn.Shape{C: 1, H: 12, W: 12}).Conv(8, nn.Same(3)).Norm().ReLU().MaxPool(2)
+	branch := x.GroupConv(8, 8, nn.Same(3)).Biased().ReLU().GroupConv(8, 2, nn.Same(1)).Norm()
+	x.Add(branch.Scale(0.5)).Conv(16, nn.Window{Size: 3, Stride: 2, After: 1}).Average().Dropout(0.25).Dense(3).Output("logits")
+	return g
+}
+
+// scatter moves the parameters off their starting values, where 0 and 1 would hide mistakes.
+func scatter(g *nn.Graph, random *rand.Rand) {
+	g.Initialise(random)
+	for _, p := range g.Params() {
+		for i := range p.Data {
+			if p.Role == nn.Weights {
+				p.Data[i] *= 2.4 // keeps the signal's size through a deep network
+			} else {
+				p.Data[i] += 0.4 * (random.Float32() - 0.5)
+			}
+		}
+	}
+}
+
+func fill(p *autodiff.Program, random *rand.Rand) {
+	for _, input := range p.Inputs {
+		for i := range input {
+			input[i] = float32(random.NormFloat64())
+		}
+	}
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	random, g := rand.New(rand.NewPCG(1, 2)), everyLayer()
+	scatter(g, random)
+	p, err := autodiff.Training(g, 4)
+	require.NoError(t, err)
+	defer p.Close()
+	fill(p, random)
+	copy(p.Targets, []float32{1, 0, 0, 0.2, 0.8, 0, 0, 0, 1, 0.3, 0.3, 0.4})
+	p.Drop(random)
+	loss := func() float64 {
+		require.NoError(t, p.Run())
+		return float64(p.Loss())
+	}
+
+	require.Len(t, p.Learned, 11)
+	for i, param := range p.Learned {
+		loss()
+		gradient := append([]float32(nil), p.Gradient(i)...)
+		var difference, size float64
+		for j := 0; j < len(param.Data); j += 1 + len(param.Data)/40 {
+			const step = 2e-4
+			value := param.Data[j]
+			param.Data[j] = value + step
+			above := loss()
+			param.Data[j] = value - step
+			below := loss()
+			param.Data[j] = value
+			numeric := (above - below) / (2 * step)
+			difference, size = math.Hypot(difference, numeric-float64(gradient[j])), math.Hypot(size, numeric)
+		}
+		require.Less(t, difference/size, 0.03, param.Name)
+	}
+}
+
+func TestForwardPassMatchesONNXRuntime(t *testing.T) {
+	dualChannel, _, err := expression.New(expression.Default, 48, []string{"a", "b", "c"})
+	require.NoError(t, err)
+	for name, g := range map[string]*nn.Graph{"every layer": everyLayer(), "dual-channel": dualChannel} {
+		t.Run(name, func(t *testing.T) {
+			const batch = 3
+			random := rand.New(rand.NewPCG(3, 4))
+			scatter(g, random)
+			p, err := autodiff.Forward(g, batch)
+			require.NoError(t, err)
+			defer p.Close()
+			fill(p, random)
+			require.NoError(t, p.Run())
+
+			var names []string
+			var inputs []inference.Tensor
+			for i, in := range g.Inputs() {
+				names = append(names, in.Name)
+				inputs = append(inputs, inference.Tensor{Shape: [4]int{batch, 1, in.H, in.W}, Data: p.Inputs[i]})
+			}
+			session, err := inference.Open(g.ONNX(nil), names, []string{"logits"})
+			require.NoError(t, err)
+			defer session.Close()
+			logits := make([]inference.Tensor, 1)
+			logits[0].Resize(batch, 3, 1, 1)
+			require.NoError(t, session.Run(inputs, logits))
+
+			require.InDeltaSlice(t, p.Output(), logits[0].Data, 1e-4)
+			require.Greater(t, math.Abs(float64(logits[0].Data[0]-logits[0].Data[3])), 1e-3, "the input must matter")
+		})
+	}
+}
+
+func TestUntrainableLayerIsNamed(t *testing.T) {
+	g := &nn.Graph{}
+	g.Input("x", nn.Shape{C: 1, H: 4, W: 4}).Upsample().Output("y")
+	_, err := autodiff.Training(g, 2)
+	require.ErrorContains(t, err, "upsample1")
+}

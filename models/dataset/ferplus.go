@@ -1,0 +1,147 @@
+package dataset
+
+import (
+	"compress/bzip2"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mien/codecs"
+)
+
+const ferSize = 48
+
+// The vote columns of FER+. The last two are not expressions: no agreement, and not a face.
+var ferVotes = []string{"neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt", "unknown", "NF"}
+
+const ferLabels = 8
+
+// FERPlus reads the faces of FER2013 (fer2013.csv, or fer2013.csv.bz2) with the votes of FER+
+// (fer2013new.csv) from a folder. Lone votes are dropped, and a face is kept if one expression has
+// more than half of the rest.
+func FERPlus(dir string) (*Set, error) {
+	set := &Set{Name: "FER+", Labels: ferVotes[:ferLabels], Size: ferSize}
+	splits := map[string]*[]Sample{"Training": &set.Train, "PublicTest": &set.Validation, "PrivateTest": &set.Test}
+
+	var votes [][]float32
+	err := readCSV(filepath.Join(dir, "fer2013new.csv"), ferVotes, func(counts []string) error {
+		shares, err := majority(counts)
+		votes = append(votes, shares)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	faces := filepath.Join(dir, "fer2013.csv")
+	if _, err := os.Stat(faces + ".bz2"); err == nil {
+		faces += ".bz2"
+	}
+	rows := 0
+	err = readCSV(faces, []string{"pixels", "Usage"}, func(row []string) error {
+		if rows++; rows > len(votes) || votes[rows-1] == nil {
+			return nil
+		}
+		split, ok := splits[row[1]]
+		if !ok {
+			return fmt.Errorf("the usage %q is not Training, PublicTest or PrivateTest", row[1])
+		}
+		face, err := parseFace(row[0])
+		*split = append(*split, Sample{face, votes[rows-1]})
+		return err
+	})
+	if err == nil && rows != len(votes) {
+		err = fmt.Errorf("%s has %d faces, but fer2013new.csv has votes for %d", faces, rows, len(votes))
+	}
+	return set, err
+}
+
+// majority returns each expression's share of the votes, or nil where none has a majority.
+func majority(counts []string) ([]float32, error) {
+	votes := make([]float32, len(counts))
+	var all, expressions float32
+	for i, text := range counts {
+		n, err := strconv.ParseUint(text, 10, 16)
+		if err != nil {
+			return nil, fmt.Errorf("%s has %q votes, which is not a count", ferVotes[i], text)
+		}
+		if n > 1 {
+			votes[i] = float32(n)
+		}
+		if all += votes[i]; i < ferLabels {
+			expressions = all
+		}
+	}
+	if votes = votes[:ferLabels]; 2*slices.Max(votes) <= all {
+		return nil, nil
+	}
+	for i := range votes {
+		votes[i] /= expressions
+	}
+	return votes, nil
+}
+
+func parseFace(text string) (codecs.Plane, error) {
+	face, values := codecs.NewPlane(ferSize, ferSize), strings.Fields(text)
+	if len(values) != len(face.Pix) {
+		return face, fmt.Errorf("the face has %d pixels, not %d", len(values), len(face.Pix))
+	}
+	for i, value := range values {
+		grey, err := strconv.ParseUint(value, 10, 8)
+		if err != nil {
+			return face, fmt.Errorf("the pixel %q is not a number from 0 to 255", value)
+		}
+		face.Pix[i] = byte(grey)
+	}
+	return face, nil
+}
+
+// readCSV calls each with the named columns of every row.
+func readCSV(path string, columns []string, each func(values []string) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var text io.Reader = file
+	if filepath.Ext(path) == ".bz2" {
+		text = bzip2.NewReader(file)
+	}
+	reader := csv.NewReader(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
+	header, err := reader.Read()
+	if err != nil {
+		return fmt.Errorf("%s has no header: %w", path, err)
+	}
+	places := make([]int, len(columns))
+	for i, name := range columns {
+		places[i] = slices.IndexFunc(header, func(h string) bool { return strings.EqualFold(strings.TrimSpace(h), name) })
+		if places[i] < 0 {
+			return fmt.Errorf("%s: the first line must name the columns, with commas between, and %q is not among them", path, name)
+		}
+	}
+	values := make([]string, len(columns))
+	for {
+		row, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		for i, place := range places {
+			values[i] = strings.TrimSpace(row[place])
+		}
+		if err := each(values); err != nil {
+			line, _ := reader.FieldPos(0)
+			return fmt.Errorf("%s:%d: %w", path, line, err)
+		}
+	}
+}

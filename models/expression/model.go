@@ -1,0 +1,92 @@
+// Package expression holds the networks that read a facial expression, and serves their files.
+package expression
+
+import (
+	"fmt"
+
+	"mien/codecs"
+	"mien/models/descriptor"
+	"mien/models/inference"
+	"mien/models/nn"
+)
+
+// Describer computes a model's inputs. It is safe for concurrent use.
+type Describer struct {
+	size        int
+	descriptors []descriptor.Descriptor
+}
+
+// NewDescriber returns the describer for the model with this card.
+func NewDescriber(card Card) (Describer, error) {
+	descriptors, err := descriptor.Named(card.Descriptors)
+	return Describer{card.Size, descriptors}, err
+}
+
+// Describe returns the descriptors of an aligned face of the model's size, one after another.
+func (d Describer) Describe(face codecs.Plane) ([]float32, error) {
+	n := d.size * d.size
+	values := make([]float32, n*len(d.descriptors))
+	for i, describe := range d.descriptors {
+		if err := describe(face, values[i*n:][:n]); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// Model is a loaded model file. It is safe for concurrent use.
+type Model struct {
+	Card
+	Describer
+	session *inference.Session
+}
+
+// Open loads a model file.
+func Open(file []byte) (*Model, error) {
+	card, err := ReadCard(file)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Card: card}
+	if m.Describer, err = NewDescriber(card); err != nil {
+		return nil, err
+	}
+	if m.session, err = inference.Open(file, card.Descriptors, []string{output}); err != nil {
+		return nil, err
+	}
+	// A network that does not fit its card fails here, and not on the first face.
+	if _, err := m.Classify([][]float32{make([]float32, len(card.Descriptors)*card.Size*card.Size)}); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// Close frees the model.
+func (m *Model) Close() { m.session.Close() }
+
+// Classify returns the probability of each label for each face, given what Describe made of it.
+// A face's result does not depend on the rest of the batch.
+func (m *Model) Classify(faces [][]float32) ([][]float32, error) {
+	n := m.Size * m.Size
+	inputs, logits := make([]inference.Tensor, len(m.Descriptors)), make([]inference.Tensor, 1)
+	for i := range inputs {
+		inputs[i].Resize(len(faces), 1, m.Size, m.Size)
+		for j, face := range faces {
+			if len(face) != n*len(inputs) {
+				return nil, fmt.Errorf("the model reads %d values a face, not %d", n*len(inputs), len(face))
+			}
+			copy(inputs[i].Sample(j), face[i*n:])
+		}
+	}
+	logits[0].Resize(len(faces), len(m.Labels), 1, 1)
+	if err := m.session.Run(inputs, logits); err != nil {
+		return nil, err
+	}
+	probabilities := make([][]float32, len(faces))
+	for j := range faces {
+		probabilities[j] = logits[0].Sample(j)
+		nn.Softmax(probabilities[j])
+	}
+	return probabilities, nil
+}

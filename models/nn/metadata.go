@@ -1,0 +1,44 @@
+package nn
+
+import (
+	"errors"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// ErrNotONNX means that a file is cut off, or of another kind.
+var ErrNotONNX = errors.New("not an ONNX file, or cut off")
+
+// Metadata returns the metadata of an ONNX file, without loading its network.
+func Metadata(file []byte) (map[string]string, error) {
+	metadata := map[string]string{}
+	model, err := fields(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range model[14] {
+		pair, err := fields(entry)
+		if err != nil || len(pair[1]) != 1 || len(pair[2]) != 1 {
+			return nil, ErrNotONNX
+		}
+		metadata[string(pair[1][0])] = string(pair[2][0])
+	}
+	return metadata, nil
+}
+
+// fields returns the strings and messages within a protocol buffer, by field number.
+func fields(m []byte) (map[protowire.Number][][]byte, error) {
+	found := map[protowire.Number][][]byte{}
+	for len(m) > 0 {
+		number, kind, n := protowire.ConsumeField(m)
+		if n < 0 {
+			return nil, ErrNotONNX
+		}
+		if kind == protowire.BytesType {
+			value, _ := protowire.ConsumeBytes(m[protowire.SizeTag(number):n])
+			found[number] = append(found[number], value)
+		}
+		m = m[n:]
+	}
+	return found, nil
+}

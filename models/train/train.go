@@ -1,0 +1,196 @@
+// Package train fits an expression network to labelled faces.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"mien/models/autodiff"
+	"mien/models/dataset"
+	"mien/models/eval"
+	"mien/models/expression"
+	"mien/models/nn"
+)
+
+// Recipe decides what a run yields: on one kind of CPU and one number of threads, the same recipe
+// and data give the same model, resumed or not.
+type Recipe struct {
+	Model         string
+	Epochs, Batch int
+	// Rate is AdamW's peak learning rate, and Decay its weight decay.
+	Rate, Decay float64
+	Seed        uint64
+}
+
+// Check refuses a recipe that cannot train.
+func (r Recipe) Check() error {
+	if r.Epochs < 1 || r.Batch < 2 || !(r.Rate > 0) || !(r.Decay >= 0) {
+		return errors.New("training needs 1 epoch or more, a batch of 2 or more, a rate above 0 and a decay of 0 or more")
+	}
+	return nil
+}
+
+// Job is a training run.
+type Job struct {
+	Recipe
+	Data *dataset.Set
+	// Checkpoint is the file that is written after each epoch. Resume starts from it.
+	Checkpoint string
+	Resume     bool
+	// OnStep is called after each batch, and OnEpoch once the epoch is in the checkpoint.
+	OnStep  func(done, total int)
+	OnEpoch func(Epoch)
+}
+
+// Epoch reports one pass over the training faces.
+type Epoch struct {
+	Number int
+	Loss   float64
+	// Accuracy is measured on the validation split.
+	Accuracy       float64
+	FacesPerSecond float64
+}
+
+type trainer struct {
+	Job
+	network   *nn.Graph
+	card      expression.Card
+	describer expression.Describer
+	program   *autodiff.Program
+	state     *checkpoint
+}
+
+// Run trains, and returns the model file of the epoch that did best on the validation split.
+func Run(ctx context.Context, job Job) (file []byte, err error) {
+	if len(job.Data.Train) < job.Batch || len(job.Data.Validation) == 0 {
+		return nil, fmt.Errorf("training needs a batch of %d faces and some to validate on, but there are %d and %d",
+			job.Batch, len(job.Data.Train), len(job.Data.Validation))
+	}
+	t := &trainer{Job: job}
+	if t.network, t.card, err = expression.New(job.Model, job.Data.Size, job.Data.Labels); err != nil {
+		return nil, err
+	}
+	if t.describer, err = expression.NewDescriber(t.card); err != nil {
+		return nil, err
+	}
+	t.network.Initialise(t.random(0))
+	t.state = newCheckpoint(job.Recipe, checksum(job.Data.Train), t.network)
+	if job.Resume {
+		if err := t.state.restore(job.Checkpoint); err != nil {
+			return nil, err
+		}
+	}
+	if t.program, err = autodiff.Training(t.network, job.Batch); err != nil {
+		return nil, err
+	}
+	defer t.program.Close()
+
+	for t.state.Epochs < job.Epochs {
+		epoch, err := t.epoch(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if epoch.Accuracy, err = t.validate(); err != nil {
+			return nil, err
+		}
+		t.state.Epochs++
+		if err := t.state.save(job.Checkpoint); err != nil {
+			return nil, err
+		}
+		job.OnEpoch(epoch)
+	}
+	return t.state.Best, nil
+}
+
+// random returns the generator of an epoch, counted from 1.
+func (t *trainer) random(epoch int) *rand.Rand { return rand.New(rand.NewPCG(t.Seed, uint64(epoch))) }
+
+func (t *trainer) epoch(ctx context.Context) (Epoch, error) {
+	report := Epoch{Number: t.state.Epochs + 1}
+	random, start := t.random(report.Number), time.Now()
+	order := random.Perm(len(t.Data.Train))
+	steps := len(order) / t.Batch
+	for i := range steps {
+		if err := ctx.Err(); err != nil {
+			return report, err
+		}
+		if err := t.fill(order[i*t.Batch:][:t.Batch], random); err != nil {
+			return report, err
+		}
+		t.program.Drop(random)
+		if err := t.program.Run(); err != nil {
+			return report, err
+		}
+		if report.Loss += float64(t.program.Loss()) / float64(steps); math.IsNaN(report.Loss) {
+			return report, errors.New("training diverged; lower the learning rate")
+		}
+		step, total := t.state.Epochs*steps+i+1, t.Epochs*steps
+		rate := t.Rate * oneCycle(float64(step-1)/float64(total))
+		for j, p := range t.program.Learned {
+			t.state.Moments[p.Name].update(p, t.program.Gradient(j), step, rate, t.Decay)
+		}
+		t.OnStep(step, total)
+	}
+	report.FacesPerSecond = float64(steps*t.Batch) / time.Since(start).Seconds()
+	return report, nil
+}
+
+// fill puts the training samples with these indices into the program, augmented.
+func (t *trainer) fill(indices []int, random *rand.Rand) error {
+	n := t.card.Size * t.card.Size
+	for place, index := range indices {
+		sample := t.Data.Train[index]
+		face, err := augment(sample.Face, random)
+		if err != nil {
+			return err
+		}
+		values, err := t.describer.Describe(face)
+		if err != nil {
+			return err
+		}
+		for i, input := range t.program.Inputs {
+			copy(input[place*n:][:n], values[i*n:])
+		}
+		copy(t.program.Targets[place*len(sample.Votes):], sample.Votes)
+	}
+	return nil
+}
+
+// validate scores the network as it would be served, and keeps it if it is the best so far.
+func (t *trainer) validate() (float64, error) {
+	file, err := expression.Export(t.network, t.card)
+	if err != nil {
+		return 0, err
+	}
+	model, err := expression.Open(file)
+	if err != nil {
+		return 0, err
+	}
+	defer model.Close()
+	confusion, err := eval.Score(model, t.Data, t.Data.Validation)
+	if err != nil {
+		return 0, err
+	}
+	accuracy, n := confusion.Accuracy()
+	if accuracy >= t.state.BestAccuracy {
+		card := t.card
+		card.Accuracy = expression.Accuracy{On: t.Data.Name + " validation", N: n, Share: accuracy}
+		t.state.BestAccuracy = accuracy
+		t.state.Best, err = expression.Export(t.network, card)
+	}
+	return accuracy, err
+}
+
+func checksum(samples []dataset.Sample) uint32 {
+	sum := crc32.NewIEEE()
+	for _, s := range samples {
+		sum.Write(s.Face.Pix)
+		fmt.Fprint(sum, s.Votes)
+	}
+	return sum.Sum32()
+}
