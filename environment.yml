@@ -8,4 +8,4 @@ dependencies:
   - pkg-config=0.29.2
   - python=3.14.8
   - pip=26.2.1
-  - nodejs=22
+  - nodejs=22.21.1

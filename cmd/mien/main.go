@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"mien/topology/spec"
 )
 
 // Exit statuses other than 0.
@@ -31,6 +34,8 @@ func failed(err error) error {
 	return failure{err}
 }
 
+func newLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
@@ -41,12 +46,14 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(trainCommand())
+	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(), trainCommand(), evalCommand())
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return
 	}
-	if !errors.Is(err, errReported) {
+	if errors.As(err, &spec.Mistake{}) { // Each line starts with its file, as editors expect.
+		fmt.Fprintln(os.Stderr, err)
+	} else if !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "mien:", err)
 	}
 	if errors.As(err, &failure{}) {

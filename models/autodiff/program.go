@@ -42,10 +42,14 @@ type mask struct {
 }
 
 // Forward compiles the pass that serving makes: no dropout, and stored statistics in Norm layers.
-func Forward(network *nn.Graph, batch int) (*Program, error) { return newProgram(network, batch, false) }
+func Forward(network *nn.Graph, batch int) (*Program, error) {
+	return newProgram(network, batch, false)
+}
 
 // Training compiles the mean cross-entropy of the network's first output, and its gradients.
-func Training(network *nn.Graph, batch int) (*Program, error) { return newProgram(network, batch, true) }
+func Training(network *nn.Graph, batch int) (*Program, error) {
+	return newProgram(network, batch, true)
+}
 
 func newProgram(network *nn.Graph, batch int, training bool) (*Program, error) {
 	p := &Program{

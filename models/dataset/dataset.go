@@ -3,7 +3,6 @@ package dataset
 
 import (
 	"fmt"
-	"slices"
 
 	"mien/codecs"
 )
@@ -11,11 +10,11 @@ import (
 // Sample is an aligned grey face, and the share of its votes that each label got.
 type Sample struct {
 	Face  codecs.Plane
-	Votes []float32
+	Votes codecs.Floats
 }
 
 // Label returns the index of the label with the most votes.
-func (s Sample) Label() int { return slices.Index(s.Votes, slices.Max(s.Votes)) }
+func (s Sample) Label() int { return s.Votes.Top() }
 
 // Set is a data set. Recipes and checkpoints are chosen on Validation; Test is only ever scored.
 type Set struct {

@@ -42,7 +42,7 @@ func Score(model *expression.Model, set *dataset.Set, samples []dataset.Sample) 
 		if err != nil {
 			return c, err
 		}
-		c.Counts[sample.Label()][slices.Index(answers[0], slices.Max(answers[0]))]++
+		c.Counts[sample.Label()][answers[0].Top()]++
 	}
 	return c, nil
 }

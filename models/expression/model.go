@@ -2,7 +2,9 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
+	"math"
 
 	"mien/codecs"
 	"mien/models/descriptor"
@@ -67,7 +69,7 @@ func (m *Model) Close() { m.session.Close() }
 
 // Classify returns the probability of each label for each face, given what Describe made of it.
 // A face's result does not depend on the rest of the batch.
-func (m *Model) Classify(faces [][]float32) ([][]float32, error) {
+func (m *Model) Classify(faces [][]float32) ([]codecs.Floats, error) {
 	n := m.Size * m.Size
 	inputs, logits := make([]inference.Tensor, len(m.Descriptors)), make([]inference.Tensor, 1)
 	for i := range inputs {
@@ -83,10 +85,12 @@ func (m *Model) Classify(faces [][]float32) ([][]float32, error) {
 	if err := m.session.Run(inputs, logits); err != nil {
 		return nil, err
 	}
-	probabilities := make([][]float32, len(faces))
+	probabilities := make([]codecs.Floats, len(faces))
 	for j := range faces {
 		probabilities[j] = logits[0].Sample(j)
-		nn.Softmax(probabilities[j])
+		if nn.Softmax(probabilities[j]); math.IsNaN(float64(probabilities[j][0])) {
+			return nil, errors.New("the model's output is not a number")
+		}
 	}
 	return probabilities, nil
 }

@@ -1,0 +1,8 @@
+# Programs that only the checks need. make installs them in .deps/tools.
+name: mien-tools
+channels: [conda-forge]
+dependencies:
+  - golangci-lint=2.12.2
+  - mediamtx=1.17.1
+  - docker-compose=5.5.1
+  - prometheus=2.34.0

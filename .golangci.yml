@@ -1,0 +1,36 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nolintlint, revive, unconvert, usetesting, wastedassign]
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*gocv.io/x/gocv.Mat).Close # never fails
+    misspell:
+      locale: UK
+      mode: restricted
+    depguard:
+      # The import rules of docs/architecture.md.
+      rules:
+        codecs:
+          files: ["**/codecs/**", "!$test"]
+          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}, {pkg: gocv.io}]
+        models:
+          files: ["**/models/**", "!$test"]
+          deny: [{pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}]
+        stages:
+          files: ["**/stages/**", "!$test"]
+          deny: [{pkg: mien/sinks}, {pkg: mien/topology}]
+        sinks:
+          files: ["**/sinks/**", "!$test"]
+          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/topology}]
+        nats:
+          files: ["!**/topology/link/**", "!$test"]
+          deny: [{pkg: github.com/nats-io, desc: only topology/link knows NATS}]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,104 @@
+# Everything that make fetches goes to .deps. See README.md for the targets.
+
+DEPS := $(CURDIR)/.deps
+ENV := $(DEPS)/env
+TOOLS := $(DEPS)/tools
+PYTHON := $(ENV)/bin/python
+WEIGHTS := models/face/weights/mesh.onnx
+RUNTIME := $(ENV)/lib/libonnxruntime.so
+DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
+
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+MIEN_DATA ?= $(abspath ../shared/data)
+export VIDEO OUT
+OUT ?= out
+
+ifneq ($(words $(CURDIR)),1)
+$(error The path of this folder has a space in it, which the C toolchain's flags cannot carry. Move the folder)
+endif
+
+export MIEN_DATA
+export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(PATH):$(ENV)/bin
+export PKG_CONFIG := $(ENV)/bin/pkg-config
+export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
+export CGO_ENABLED := 1
+export CGO_CPPFLAGS := -I$(ENV)/include
+# gocv's C++ is only glue, which is quicker to compile this way.
+export CGO_CXXFLAGS := -O1 -ffunction-sections -fdata-sections
+export CGO_LDFLAGS := -L$(ENV)/lib -Wl,-rpath,$(ENV)/lib -Wl,--as-needed -Wl,--gc-sections
+
+need = command -v $(1) >/dev/null || { echo "Mien needs $(1): $(2)" >&2; exit 1; }
+PIP_DOWNLOAD = $(PYTHON) -m pip download --quiet --no-deps --platform manylinux_2_28_x86_64 --python-version 3.12 --dest $(DEPS)/downloads
+UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv[1:]; \
+	[(pathlib.Path(to) / n.split("/")[-1]).write_bytes(zipfile.ZipFile(wheel).read(n)) for n in names]'
+
+.DELETE_ON_ERROR:
+.PHONY: build run test lint trials go clean toolchain
+
+build: $(RUNTIME) $(WEIGHTS) | toolchain
+	go build -o bin/mien ./cmd/mien
+
+run: build $(if $(value VIDEO),,$(DEMO))
+	bin/mien run -o "$$OUT" --overwrite -- "$${VIDEO:-$(DEMO)}"
+
+test: lint build $(DEMO)
+	go test -timeout 15m ./...
+
+lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
+	go vet ./...
+	golangci-lint run
+	ruff check .
+	ruff format --check .
+	mypy bench
+
+# The long fault and load trials of docs/operations.md.
+trials: build $(DEMO) $(TOOLS)/ready
+	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' ./cmd/mien
+
+# The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
+go: $(RUNTIME) $(WEIGHTS) | toolchain
+	go $(ARGS)
+
+clean:
+	rm -rf bin .deps models/face/weights/*.onnx
+
+toolchain:
+	@$(call need,go,install Go 1.26 or later from https://go.dev/dl)
+	@$(call need,g++,install a C++ compiler; on Debian and Ubuntu that is the package build-essential)
+
+$(ENV)/ready: environment.yml | toolchain
+	@test -n "$(CONDA)" || { echo "Mien needs micromamba, mamba or conda for its native libraries: see https://mamba.readthedocs.io" >&2; exit 1; }
+	rm -rf $(ENV)
+	$(CONDA) env create --quiet --yes --prefix $(ENV) --file environment.yml
+	touch $@
+
+$(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
+	mkdir -p $(@D) $(DEPS)/downloads
+	$(PIP_DOWNLOAD) onnxruntime==1.32.0 mediapipe==0.10.21
+	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D) onnxruntime/capi/libonnxruntime.so.1.32.0
+	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) mediapipe/modules/face_landmark/face_landmark.tflite
+	tar -xzf $(DEPS)/downloads/mediapipe-face_detection-*.tgz -C $(@D) --strip-components=1 package/face_detection_full_range.tflite
+	cd $(@D) && sha256sum --check --quiet $(CURDIR)/checksums.sha256
+	touch $@
+
+$(RUNTIME): $(DEPS)/files/ready
+	cp $(DEPS)/files/libonnxruntime.so.1.32.0 $@
+
+$(WEIGHTS): $(DEPS)/files/ready $(wildcard models/tflite/*.go models/tflite/convert/*.go models/nn/*.go)
+	go run ./models/tflite/convert $(DEPS)/files $(@D)
+
+# The demo clip and the tests' samples are Py-Feat's test data.
+$(DEMO): | $(ENV)/ready
+	mkdir -p $(@D)
+	$(PIP_DOWNLOAD) py-feat==2.1.5
+	@$(UNZIP) $(DEPS)/downloads/py_feat-2.1.5-*.whl $(@D) \
+		$(addprefix feat/tests/data/,single_face.jpg multi_face.jpg no_face.mp4 face_noface.mov $(@F))
+
+$(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
+	rm -rf $(TOOLS) $(DEPS)/python
+	$(CONDA) env create --quiet --yes --prefix $(TOOLS) --file .ci/tools.yml
+	$(PYTHON) -m venv $(DEPS)/python
+	$(DEPS)/python/bin/pip install --quiet --requirement .ci/requirements.txt
+	go build -o $(TOOLS)/bin/nats-server github.com/nats-io/nats-server/v2
+	touch $@

@@ -1,0 +1,79 @@
+package codecs
+
+import (
+	"errors"
+	"unsafe"
+)
+
+// Face is a face in a frame. Where the mesh does not fit, it has only a track, a box and a score.
+type Face struct {
+	// Track has the epoch in its high 32 bits, and counts from 1 in the low ones.
+	Track int64 `cbor:"1,keyasint"`
+	// Box is clamped to the frame.
+	Box   Box     `cbor:"2,keyasint"`
+	Score float32 `cbor:"3,keyasint"`
+
+	// Mesh goes from detect to landmarks, Patch from detect to describe, and Inputs from there to infer.
+	Mesh   Mesh   `cbor:"4,keyasint,omitzero"`
+	Patch  *Patch `cbor:"5,keyasint,omitempty"`
+	Inputs Floats `cbor:"6,keyasint,omitzero"`
+
+	Landmarks Floats `cbor:"7,keyasint,omitzero"`
+	Pose      *Pose  `cbor:"8,keyasint,omitempty"`
+	// Probabilities follow the model's labels.
+	Probabilities Floats `cbor:"9,keyasint,omitzero"`
+}
+
+// Mesh holds x, y and depth of each of MeshPoints points, in pixels of the upright frame. Depth
+// grows away from the camera.
+type Mesh struct{ Floats }
+
+// Point returns the place of point i in the image.
+func (m Mesh) Point(i int) Point { return Point{float64(m.Floats[3*i]), float64(m.Floats[3*i+1])} }
+
+// Depth returns the depth of point i.
+func (m Mesh) Depth(i int) float64 { return float64(m.Floats[3*i+2]) }
+
+// Patch is the grey surroundings of a face.
+type Patch struct {
+	Grey Plane `cbor:"1,keyasint"`
+	// ToFrame maps a point of the patch to the upright frame.
+	ToFrame Affine `cbor:"2,keyasint"`
+}
+
+// Pose is the direction of a head, in degrees. Yaw is positive with the nose toward the image's
+// left, Pitch looking up, and Roll clockwise in the image.
+type Pose struct {
+	_                struct{} `cbor:",toarray"`
+	Yaw, Pitch, Roll float32
+}
+
+// Floats is encoded as one string of bytes, little-endian like every machine that Mien runs on.
+type Floats []float32
+
+// Top returns the index of the largest value.
+func (f Floats) Top() (top int) {
+	for i, v := range f {
+		if v > f[top] {
+			top = i
+		}
+	}
+	return top
+}
+
+func (f Floats) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(f))), 4*len(f))
+}
+
+// MarshalBinary returns the values' own memory.
+func (f Floats) MarshalBinary() ([]byte, error) { return f.bytes(), nil }
+
+// UnmarshalBinary copies the values.
+func (f *Floats) UnmarshalBinary(data []byte) error {
+	if len(data)%4 != 0 {
+		return errors.New("a list of floats is cut off")
+	}
+	*f = make(Floats, len(data)/4)
+	copy(f.bytes(), data)
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package codecs holds what passes between the stages, how it is encoded, and the tables that it
+// becomes. The numbers in its CBOR tags are stored in journals: add new ones, and never reuse one.
+package codecs
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+)
+
+// Sizes of a frame's contents.
+const (
+	MeshPoints     = 468
+	LandmarkPoints = 68
+	// MaxFaces is the most faces that a frame may hold.
+	MaxFaces = 256
+)
+
+// Token stands for a stream's name in subjects and keys, where the name itself could not be used.
+type Token string
+
+// TokenOf returns the token of the stream with this name.
+func TokenOf(name string) Token {
+	sum := sha256.Sum256([]byte(name))
+	return Token(hex.EncodeToString(sum[:12]))
+}
+
+// Envelope gives a frame its place in a stream.
+type Envelope struct {
+	// Run identifies a run, and sorts by its start.
+	Run    string `cbor:"1,keyasint" json:"run"`
+	Stream Token  `cbor:"2,keyasint" json:"stream"`
+	// Epoch rises whenever the stream starts again, and so whenever its state is lost.
+	Epoch int64 `cbor:"3,keyasint,omitempty" json:"epoch"`
+	// Seq counts an epoch's frames from 1, with no gap. 0 marks the epoch's start in a journal.
+	Seq int64 `cbor:"4,keyasint,omitempty" json:"seq"`
+}
+
+// CompareEpoch is negative if e is of an older epoch of its stream than other, and positive if of a newer.
+func (e Envelope) CompareEpoch(other Envelope) int {
+	return cmp.Or(cmp.Compare(e.Run, other.Run), cmp.Compare(e.Epoch, other.Epoch))
+}
+
+// Frame is a frame of a stream, with all that the stages have found out about it so far. One
+// goroutine owns it at a time; sending it hands it on.
+type Frame struct {
+	Envelope
+	// Name is the stream's.
+	Name string `cbor:"5,keyasint"`
+	// Index counts the source's frames from 0, analysed or not.
+	Index int64 `cbor:"6,keyasint,omitempty"`
+	// PTS is seconds from the stream's first frame.
+	PTS float64 `cbor:"7,keyasint,omitempty"`
+	// Time is when a camera's frame arrived, in microseconds since 1970, and 0 for a file.
+	Time int64 `cbor:"8,keyasint,omitempty"`
+	// Width and Height are those of the upright frame.
+	Width  int    `cbor:"9,keyasint,omitempty"`
+	Height int    `cbor:"10,keyasint,omitempty"`
+	Faces  []Face `cbor:"11,keyasint,omitempty"`
+	// Failure says why the frame could not be analysed. It then has no faces.
+	Failure string `cbor:"12,keyasint,omitempty"`
+	// End is set on an epoch's last message, which is no frame of the source.
+	End *Outcome `cbor:"13,keyasint,omitempty"`
+	// Part is set where this is only some of a crowded frame.
+	Part *Part `cbor:"14,keyasint,omitempty"`
+	// Identity, on the mark of an epoch's start, sums up a file and the settings that it is read
+	// with, so that a later run does not take it up with others.
+	Identity string `cbor:"15,keyasint,omitempty"`
+
+	// Picture goes from decode to detect, which releases it.
+	Picture *Picture `cbor:"-"`
+}
+
+// Part says that a frame stands for Count of the Total faces of its source frame, from the First.
+type Part struct {
+	_                   struct{} `cbor:",toarray"`
+	First, Count, Total int
+}
+
+// Analysed reports whether f is a frame of the source, and not the mark of an epoch's start or end.
+func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil }
+
+// Arrival returns Time as a time.
+func (f *Frame) Arrival() time.Time { return time.UnixMicro(f.Time).UTC() }
+
+// Fail marks the frame as one that could not be analysed. It still travels to the sinks.
+func (f *Frame) Fail(cause error) { f.Failure, f.Faces = cause.Error(), nil }
+
+// DropPicture releases the frame's pixels, if it has any.
+func (f *Frame) DropPicture() {
+	if f.Picture != nil {
+		f.Picture.Release()
+		f.Picture = nil
+	}
+}
+
+// EachFace calls do for every face of the frames. An error fails that face's frame.
+func EachFace(frames []*Frame, do func(*Face) error) {
+	for _, f := range frames {
+		for i := range f.Faces {
+			if err := do(&f.Faces[i]); err != nil {
+				f.Fail(err)
+				break
+			}
+		}
+	}
+}
+
+// Status says how an input ended.
+type Status string
+
+// The ways to end. Only an Interrupted or Failed input is taken up again by a later run.
+const (
+	Complete    Status = "complete"
+	Damaged     Status = "damaged"
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+)
+
+// Outcome is the end of an input, with the cause of any fault.
+type Outcome struct {
+	Status Status `cbor:"1,keyasint" json:"status"`
+	Cause  string `cbor:"2,keyasint,omitempty" json:"cause,omitempty"`
+}
+
+// Final reports whether o is set, and leaves nothing of its input to analyse.
+func (o *Outcome) Final() bool { return o != nil && (o.Status == Complete || o.Status == Damaged) }

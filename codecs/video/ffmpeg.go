@@ -1,0 +1,48 @@
+// Package video reads files and cameras through FFmpeg's libraries. Pictures stay in YUV, and FFmpeg's
+// own log, which can hold passwords, is never printed.
+package video
+
+/*
+#cgo pkg-config: libavformat libavcodec libavutil libswscale
+#include "ffmpeg.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"syscall"
+	"unsafe"
+)
+
+var start = sync.OnceFunc(func() { C.mien_start() })
+
+var errInvalid = errors.New("invalid data")
+
+// check turns one of FFmpeg's return codes into an error.
+func check(code C.int) error {
+	switch {
+	case code >= 0:
+		return nil
+	case code == C.AVERROR_EOF:
+		return io.EOF
+	case code == C.AVERROR_INVALIDDATA:
+		return errInvalid
+	case code > -256:
+		return syscall.Errno(-code)
+	}
+	var text [128]C.char
+	C.av_strerror(code, &text[0], C.size_t(len(text)))
+	return errors.New(C.GoString(&text[0]))
+}
+
+// cString returns s for the length of one call.
+func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(&append([]byte(s), 0)[0])) }
+
+func ratio(r C.AVRational) float64 {
+	if r.den == 0 {
+		return 0
+	}
+	return float64(r.num) / float64(r.den)
+}

@@ -1,0 +1,156 @@
+package video
+
+// #include "ffmpeg.h"
+import "C"
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unsafe"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// File reads every frame that can be decoded from a video or an image.
+type File struct {
+	*Input
+	// Damage tells of the first fault that reading went past or stopped at.
+	Damage error
+
+	decoder *Decoder
+	frames  int
+	ended   bool
+}
+
+// OpenFile opens a file by its content, whatever its name. A playlist is refused, so reading never
+// reaches another file or the network. Errors do not repeat the path.
+func OpenFile(ctx context.Context, path string, threads int) (*File, error) {
+	f := &File{Input: newInput(ctx, 0)}
+	err := f.openPath(path)
+	if err == nil {
+		if f.Still {
+			threads = 1
+		}
+		f.decoder, err = f.NewDecoder(threads)
+	}
+	if err != nil {
+		f.Input.Close()
+		return nil, err
+	}
+	f.complaint() // A header that opens is good enough.
+	return f, nil
+}
+
+func (f *File) openPath(path string) error {
+	url := "pipe:0"
+	if path != Stdin {
+		url = "file:" + path
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			return errors.New("the file is empty")
+		}
+	}
+	var file *C.AVIOContext
+	if err := check(C.avio_open2(&file, cString(url), C.AVIO_FLAG_READ, &f.format.interrupt_callback, nil)); err != nil {
+		return err
+	}
+	f.file, f.format.pb = file, file
+
+	if err := f.open("", nil, map[string]string{"protocol_whitelist": "none"}); err != nil {
+		if strings.Contains(f.complaint(), "moov atom") {
+			return errors.New("its MP4 index is missing: the recording was not finished, or the file is cut off")
+		} else if f.ctx.Err() != nil {
+			return err
+		}
+		return errors.New("it is not a video or an image in a known format")
+	}
+	for _, group := range unsafe.Slice(f.format.stream_groups, f.format.nb_stream_groups) {
+		if group._type == C.AV_STREAM_GROUP_PARAMS_TILE_GRID {
+			return errors.New("it is a tiled HEIC or AVIF image; convert it to JPEG")
+		}
+	}
+	// A photo may have others after it, such as a depth map. Only its name tells it from raw MJPEG.
+	f.Still = strings.HasSuffix(f.formatName(), "_pipe") && path != Stdin &&
+		!strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".mjp")
+	if !f.Still {
+		_ = f.probe() // What it misses, the decoder finds out or reports.
+	}
+	return f.choose()
+}
+
+// Frames estimates how many frames there are, or returns 0.
+func (f *File) Frames() int64 {
+	if f.Still {
+		return 1
+	}
+	return cmp.Or(int64(f.stream.nb_frames), int64(max(float64(f.format.duration), 0)/C.AV_TIME_BASE/f.decoder.interval))
+}
+
+// Next returns the next frame, io.EOF after the last, or the context's error.
+func (f *File) Next() (*Frame, error) {
+	for !f.Still || f.frames == 0 {
+		frame, err := f.decoder.Receive()
+		switch {
+		case f.ctx.Err() != nil:
+			if frame != nil {
+				frame.Free()
+			}
+			return nil, f.ctx.Err()
+		case err != nil:
+			f.damaged("a frame does not decode")
+		case frame != nil:
+			if frame.Damaged {
+				f.damaged("a frame decodes only in part")
+			}
+			f.frames++
+			return frame, nil
+		case f.ended:
+			return nil, io.EOF
+		default:
+			f.feed()
+		}
+	}
+	return nil, io.EOF
+}
+
+// feed gives the decoder the next packet, or tells it that there is none.
+func (f *File) feed() {
+	packet, err := f.Read()
+	if complaint := f.complaint(); complaint != "" {
+		f.damaged(complaint)
+	}
+	if err != nil {
+		if !errors.Is(err, io.EOF) {
+			f.damaged("reading stopped: " + err.Error())
+		}
+		f.ended, err = true, f.decoder.drain()
+	} else if packet.Size() == 0 { // A repeat of the last frame, which the decoder would take for the end.
+		packet.Free()
+	} else {
+		if packet.packet.flags&C.AV_PKT_FLAG_CORRUPT != 0 {
+			f.damaged("a frame's data is incomplete")
+		}
+		err = f.decoder.Send(packet, 0)
+	}
+	if err != nil {
+		f.damaged("a frame does not decode")
+	}
+}
+
+func (f *File) damaged(cause string) {
+	if f.Damage == nil {
+		f.Damage = fmt.Errorf("damaged or cut off near frame %d (%s)", f.frames, cause)
+	}
+}
+
+// Close ends the file. Its pictures stay valid.
+func (f *File) Close() {
+	f.decoder.Close()
+	f.Input.Close()
+}

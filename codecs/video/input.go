@@ -1,0 +1,157 @@
+package video
+
+// #include "ffmpeg.h"
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+// Input is the video track of an open file or camera. It is for one goroutine at a time.
+type Input struct {
+	// Still is set for an image.
+	Still bool
+
+	ctx    context.Context
+	format *C.AVFormatContext
+	file   *C.AVIOContext
+	stream *C.AVStream
+	watch  *C.mien_watch
+	// timeout limits each call that waits for the network; 0 is no limit.
+	timeout time.Duration
+	unwatch func()
+}
+
+func newInput(ctx context.Context, timeout time.Duration) *Input {
+	start()
+	in := &Input{ctx: ctx, timeout: timeout, watch: (*C.mien_watch)(C.av_mallocz(C.sizeof_mien_watch))}
+	in.format = C.mien_new_format(in.watch)
+	cancelled := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		C.mien_cancel(in.watch)
+		close(cancelled)
+	})
+	in.unwatch = func() {
+		if !stop() {
+			<-cancelled
+		}
+	}
+	return in
+}
+
+// wait makes a call that may block, until the context ends or the timeout passes.
+func (in *Input) wait(call func() C.int) error {
+	if in.timeout > 0 {
+		in.watch.deadline = C.av_gettime_relative() + C.int64_t(in.timeout.Microseconds())
+	}
+	err := check(call())
+	switch {
+	case err == nil:
+		return nil
+	case in.ctx.Err() != nil:
+		return in.ctx.Err()
+	case in.timeout > 0 && C.av_gettime_relative() > in.watch.deadline:
+		return fmt.Errorf("nothing came for %s", in.timeout)
+	}
+	return err
+}
+
+// open reads the header, in the given format or else in the one that the data suggests.
+func (in *Input) open(url string, format *C.AVInputFormat, options map[string]string) error {
+	var dictionary *C.AVDictionary
+	defer func() { C.av_dict_free(&dictionary) }()
+	for key, value := range options {
+		C.av_dict_set(&dictionary, cString(key), cString(value), 0)
+	}
+	return in.wait(func() C.int {
+		context := in.format
+		code := C.avformat_open_input(&context, cString(url), format, &dictionary)
+		in.format = context // freed and nil after a failure
+		return code
+	})
+}
+
+// probe reads ahead to learn what the header does not tell.
+func (in *Input) probe() error {
+	return in.wait(func() C.int { return C.avformat_find_stream_info(in.format, nil) })
+}
+
+// choose takes the largest video track, and of equals the first. Cover art is no video.
+func (in *Input) choose() error {
+	streams := unsafe.Slice(in.format.streams, in.format.nb_streams)
+	area := func(s *C.AVStream) int { return int(s.codecpar.width) * int(s.codecpar.height) }
+	for _, s := range streams {
+		s.discard = C.AVDISCARD_ALL
+		if s.codecpar.codec_type == C.AVMEDIA_TYPE_VIDEO && s.disposition&C.AV_DISPOSITION_ATTACHED_PIC == 0 &&
+			(in.stream == nil || area(s) > area(in.stream)) {
+			in.stream = s
+		}
+	}
+	if in.stream == nil {
+		return errors.New("it has no video track")
+	}
+	in.stream.discard = C.AVDISCARD_DEFAULT
+	return nil
+}
+
+func (in *Input) formatName() string { return C.GoString(in.format.iformat.name) }
+
+// complaint returns the first error that the demuxer has logged since the last call.
+func (in *Input) complaint() string {
+	text := C.GoString(&in.watch.complaint[0])
+	in.watch.complaint[0] = 0
+	return strings.TrimSpace(text)
+}
+
+// Close ends the input. Its packets and decoders stay valid.
+func (in *Input) Close() {
+	format, file := in.format, in.file
+	_ = in.wait(func() C.int { // A camera is told goodbye, which can hang like any other call.
+		C.avformat_close_input(&format)
+		return C.avio_closep(&file)
+	})
+	in.unwatch()
+	C.av_free(unsafe.Pointer(in.watch))
+}
+
+// Packet is one compressed frame. Whoever holds it last calls Free.
+type Packet struct{ packet *C.AVPacket }
+
+// Read returns the track's next packet, or io.EOF.
+func (in *Input) Read() (Packet, error) {
+	p := Packet{C.av_packet_alloc()}
+	// One timeout spans the packets of other tracks, or a frozen picture with live sound would last for ever.
+	err := in.wait(func() C.int {
+		for {
+			if code := C.av_read_frame(in.format, p.packet); code < 0 || p.packet.stream_index == in.stream.index {
+				return code
+			}
+			C.av_packet_unref(p.packet)
+		}
+	})
+	if err != nil {
+		p.Free()
+		return Packet{}, err
+	}
+	p.packet.time_base = in.stream.time_base
+	return p, nil
+}
+
+// Key reports whether decoding can start at this packet.
+func (p Packet) Key() bool { return p.packet.flags&C.AV_PKT_FLAG_KEY != 0 }
+
+// Size returns the packet's length in bytes.
+func (p Packet) Size() int { return int(p.packet.size) }
+
+// Due returns when the packet is to be decoded, in seconds on the source's clock, if it says.
+func (p Packet) Due() (seconds float64, known bool) {
+	return float64(p.packet.dts) * ratio(p.packet.time_base), p.packet.dts != C.AV_NOPTS_VALUE
+}
+
+// Free releases the packet.
+func (p Packet) Free() { C.av_packet_free(&p.packet) }

@@ -1,0 +1,75 @@
+package face_test
+
+import (
+	"encoding/json"
+	"math"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/spatial/r3"
+	"pgregory.net/rapid"
+
+	"mien/codecs"
+	kit "mien/internal/testkit"
+	"mien/models/face"
+	"mien/stages/decode"
+	"mien/stages/detect"
+)
+
+func vector(m codecs.Mesh, i int) r3.Vec { return r3.Vec{X: m.Point(i).X, Y: m.Point(i).Y, Z: m.Depth(i)} }
+
+// TestMeanMesh averages the meshes of the neutral faces, each about its own centre and in units of
+// the distance between its outer eye corners.
+func TestMeanMesh(t *testing.T) {
+	paths, err := filepath.Glob(kit.Data(t, "london/neutral") + "/*.jpg")
+	require.NoError(t, err)
+	networks, err := face.Open()
+	require.NoError(t, err)
+	defer networks.Close()
+
+	var sums [codecs.MeshPoints]r3.Vec
+	for _, path := range paths {
+		file, err := decode.OpenFile(t.Context(), path, decode.Selection{}, 1)
+		require.NoError(t, err)
+		frame, _ := file.Next()
+		file.Close()
+		detect.NewTracker(networks, detect.Settings{}).Process([]*codecs.Frame{frame})
+		mesh, centre := frame.Faces[0].Mesh, r3.Vec{}
+		for i := range sums {
+			centre = r3.Add(centre, r3.Scale(1.0/codecs.MeshPoints, vector(mesh, i)))
+		}
+		unit := r3.Norm(r3.Sub(vector(mesh, 33), vector(mesh, 263))) * float64(len(paths))
+		for i := range sums {
+			sums[i] = r3.Add(sums[i], r3.Scale(1/unit, r3.Sub(vector(mesh, i), centre)))
+		}
+	}
+	var mean, stored []float64
+	for _, p := range sums {
+		mean = append(mean, math.Round(p.X*1e4)/1e4, math.Round(p.Y*1e4)/1e4, math.Round(p.Z*1e4)/1e4)
+	}
+	text, err := json.Marshal(mean)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal([]byte(kit.Generated(t, "mean.json", string(text)+"\n")), &stored))
+	require.InDeltaSlice(t, mean, stored, 0.003)
+}
+
+func TestHeadPoseRecoversATurn(t *testing.T) {
+	var mean codecs.Mesh
+	require.NoError(t, json.Unmarshal([]byte(kit.Read(t, "mean.json")), &mean.Floats))
+	rapid.Check(t, func(t *rapid.T) {
+		angle := rapid.Float64Range(-70, 70)
+		yaw, pitch, roll := angle.Draw(t, "yaw"), angle.Draw(t, "pitch"), angle.Draw(t, "roll")
+		turn := func(p r3.Vec) r3.Vec {
+			const degree = math.Pi / 180
+			return r3.Rotate(r3.Rotate(r3.Rotate(p, -pitch*degree, r3.Vec{X: 1}), yaw*degree, r3.Vec{Y: 1}), roll*degree, r3.Vec{Z: 1})
+		}
+		var mesh codecs.Mesh
+		for i := range codecs.MeshPoints {
+			p := r3.Scale(80, turn(vector(mean, i)))
+			mesh.Floats = append(mesh.Floats, float32(p.X+300), float32(p.Y+200), float32(p.Z))
+		}
+		pose := face.HeadPose(mesh)
+		require.InDeltaSlice(t, []float64{yaw, pitch, roll}, []float32{pose.Yaw, pose.Pitch, pose.Roll}, 0.01)
+	})
+}

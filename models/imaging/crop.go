@@ -1,0 +1,89 @@
+package imaging
+
+import "mien/codecs"
+
+// Cropper cuts views out of pictures, and reuses its memory. It is for one goroutine at a time.
+type Cropper struct {
+	// Luma is the Y plane of the last crop, valid until the next.
+	Luma codecs.Plane
+	u, v codecs.Plane
+}
+
+// Crop writes a view of even width and height to out, as red, green and blue planes that run from
+// black to white. toFrame maps a point of the view to the upright frame.
+func (c *Cropper) Crop(out []float32, black, white float32, p *codecs.Picture, toFrame codecs.Affine, width, height int) error {
+	resize(&c.Luma, width, height)
+	resize(&c.u, width/2, height/2)
+	resize(&c.v, width/2, height/2)
+	toLuma := toFrame.Then(p.ToStored)
+	toChroma := codecs.Scaling(2, 2).Then(toLuma).Then(codecs.Scaling(1/float64(p.ChromaX), 1/float64(p.ChromaY)))
+	if err := Warp(c.Luma, p.Y, toLuma); err != nil {
+		return err
+	}
+	if err := Warp(c.u, p.U, toChroma); err != nil {
+		return err
+	}
+	if err := Warp(c.v, p.V, toChroma); err != nil {
+		return err
+	}
+	c.toRGB(out, black, white, p.Colour)
+	return nil
+}
+
+func resize(p *codecs.Plane, width, height int) {
+	if cap(p.Pix) < width*height {
+		p.Pix = make([]byte, width*height)
+	}
+	*p = codecs.Plane{Pix: p.Pix[:width*height], Width: width, Height: height, Stride: width}
+}
+
+// toRGB adds to each pixel's luma what its chroma gives each colour, in whole grey levels, and
+// looks the sum up in a table that clamps and scales it.
+func (c *Cropper) toRGB(out []float32, black, white float32, colour codecs.Colour) {
+	const margin, one = 384, 1 << 16
+	floor, span, chromaGain := float32(16), float32(219), float32(219.0/224)
+	if colour.FullRange {
+		floor, span, chromaGain = 0, 255, 1
+	}
+	var levels [1024]float32
+	for i := range levels {
+		levels[i] = black + (white-black)*min(max((float32(i-margin)-floor)/span, 0), 1)
+	}
+	kr, kb := colour.Kr, colour.Kb
+	red, blue := 2*(1-kr)*chromaGain*one, 2*(1-kb)*chromaGain*one
+	rv, bu, gv, gu := int(red), int(blue), int(-red*kr/(1-kr-kb)), int(-blue*kb/(1-kr-kb))
+
+	width, n := c.Luma.Width, len(c.Luma.Pix)
+	for y := range c.Luma.Height {
+		luma, us := c.Luma.Row(y), c.u.Row(y/2)
+		vs := c.v.Row(y / 2)[:len(us)]
+		r, g, b := out[y*width:][:len(luma)], out[n+y*width:][:len(luma)], out[2*n+y*width:][:len(luma)]
+		for x := 0; x+1 < len(luma); x += 2 {
+			const base, mask = margin*one + one/2, len(levels) - 1
+			u, v := int(us[x/2])-128, int(vs[x/2])-128
+			dr, dg, db := (rv*v+base)>>16, (gv*v+gu*u+base)>>16, (bu*u+base)>>16
+			left, right := int(luma[x]), int(luma[x+1])
+			r[x], g[x], b[x] = levels[(left+dr)&mask], levels[(left+dg)&mask], levels[(left+db)&mask]
+			r[x+1], g[x+1], b[x+1] = levels[(right+dr)&mask], levels[(right+dg)&mask], levels[(right+db)&mask]
+		}
+	}
+}
+
+// FullRange returns a copy of the last crop's luma that runs from 0 to 255.
+func (c *Cropper) FullRange(colour codecs.Colour) codecs.Plane {
+	grey := c.Luma
+	grey.Pix = append([]byte(nil), grey.Pix...)
+	if !colour.FullRange {
+		for i, v := range grey.Pix {
+			grey.Pix[i] = stretch[v]
+		}
+	}
+	return grey
+}
+
+var stretch = func() (levels [256]byte) {
+	for v := range levels {
+		levels[v] = byte(min(max(((v-16)*255+109)/219, 0), 255))
+	}
+	return levels
+}()

@@ -1,0 +1,90 @@
+// Package decode is the stage that turns files and cameras into upright frames with true timestamps.
+package decode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"mien/codecs"
+	"mien/codecs/video"
+)
+
+// File gives the frames of a video or an image, the same on every run.
+type File struct {
+	file      *video.File
+	clock     clock
+	sampler   sampler
+	selection Selection
+	// index counts the frames read.
+	index int64
+}
+
+// Selection says which frames of a file to give. Its zero value takes them all.
+type Selection struct {
+	// FPS is the frames to give for each second.
+	FPS float64
+	// From is the index of the first frame, and Until the pts before which the last one lies.
+	From  int64
+	Until float64
+}
+
+// OpenFile opens a file, to be decoded on so many threads. It stops when ctx ends.
+func OpenFile(ctx context.Context, path string, selection Selection, threads int) (*File, error) {
+	file, err := video.OpenFile(ctx, path, threads)
+	return &File{file: file, selection: selection, sampler: sampler{fps: selection.FPS}}, err
+}
+
+// Next returns the next frame, or else how the file ended.
+func (f *File) Next() (*codecs.Frame, *codecs.Outcome) {
+	for {
+		decoded, err := f.file.Next()
+		if err != nil {
+			return nil, f.outcome(err)
+		}
+		index, pts := f.index, f.clock.read(decoded)
+		if until := f.selection.Until; until > 0 && pts >= until {
+			decoded.Free()
+			return nil, f.outcome(io.EOF)
+		}
+		f.index++
+		if !f.sampler.take(pts) || index < f.selection.From {
+			decoded.Free()
+			continue
+		}
+		frame := &codecs.Frame{Index: index, PTS: pts}
+		if err := decoded.Picture(frame); err != nil {
+			return nil, f.outcome(err)
+		}
+		return frame, nil
+	}
+}
+
+func (f *File) outcome(err error) *codecs.Outcome {
+	switch {
+	case !errors.Is(err, io.EOF):
+		return Stopped(err)
+	case f.index == 0:
+		return Stopped(fmt.Errorf("no frame of it decodes: it is damaged, or larger than %d million pixels", video.MaxPixels/1_000_000))
+	case f.file.Damage != nil:
+		return &codecs.Outcome{Status: codecs.Damaged, Cause: fmt.Sprintf("%v; kept the %d frames that decode", f.file.Damage, f.index)}
+	}
+	return &codecs.Outcome{Status: codecs.Complete}
+}
+
+// Stopped returns the outcome of an input that err has stopped.
+func Stopped(err error) *codecs.Outcome {
+	if errors.Is(err, context.Canceled) {
+		return &codecs.Outcome{Status: codecs.Interrupted}
+	}
+	return &codecs.Outcome{Status: codecs.Failed, Cause: err.Error()}
+}
+
+// Progress estimates the share of the file that has been read.
+func (f *File) Progress() float64 {
+	return float64(f.index) / float64(max(f.file.Frames(), f.index+1))
+}
+
+// Close ends the file. Its frames stay valid.
+func (f *File) Close() { f.file.Close() }

@@ -1,0 +1,152 @@
+package decode
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"mien/codecs/video"
+)
+
+const (
+	// The queue between the network and the decoder holds so many packets and bytes at most.
+	queuePackets, queueBytes = 256, 32 << 20
+	// The wait between attempts to connect doubles from the first of these to the second.
+	firstRetry, slowestRetry = 100 * time.Millisecond, 2 * time.Second
+)
+
+// Counts account for every frame that a camera sent: Received is Analysed + Skipped + Dropped and
+// those on their way. Skipped frames were not wanted; dropped ones were.
+type Counts struct {
+	Received, Analysed, Skipped, Dropped atomic.Int64
+	// Up is set while frames arrive.
+	Up atomic.Bool
+}
+
+// item is a packet with its number and time of arrival, or else the decoder for a new connection.
+type item struct {
+	packet  video.Packet
+	number  int64
+	arrival time.Time
+
+	decoder *video.Decoder
+	stamped bool
+}
+
+// receiver keeps a camera connected and reads its packets as they come, so that no backlog can build
+// in the network, however slow the analysis is.
+type receiver struct {
+	camera video.Camera
+	counts *Counts
+	log    *slog.Logger
+	queue  chan item
+	bytes  atomic.Int64
+	number int64
+	// err is why the receiver gave up, once queue is closed.
+	err error
+}
+
+func (r *receiver) run(ctx context.Context) {
+	defer close(r.queue)
+	retry, reported := firstRetry, ""
+	for {
+		start := time.Now()
+		r.err = r.connection(ctx)
+		wasUp := r.counts.Up.Swap(false)
+		if ctx.Err() != nil {
+			r.err = ctx.Err()
+			return
+		} else if errors.Is(r.err, video.ErrRecording) {
+			return
+		} else if errors.Is(r.err, io.EOF) {
+			r.err = errors.New("the camera ended the stream")
+		}
+		if wasUp || r.err.Error() != reported {
+			reported = r.err.Error()
+			r.log.Warn("camera is down; trying again until it is back. If it stays down, check its power, address and password", "cause", reported)
+		}
+		if wasUp && time.Since(start) > firstRetry {
+			retry = firstRetry
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(retry):
+			retry = min(2*retry, slowestRetry)
+		}
+	}
+}
+
+// connection connects, and reads until that fails.
+func (r *receiver) connection(ctx context.Context) error {
+	in, err := r.camera.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	decoder, err := in.NewDecoder(1)
+	if err != nil {
+		return err
+	}
+	select {
+	case r.queue <- item{decoder: decoder, stamped: in.Stamped()}:
+	case <-ctx.Done():
+		decoder.Close()
+		return ctx.Err()
+	}
+
+	var pace pacer
+	for segmented := in.Segmented(); ; {
+		packet, err := in.Read()
+		if err != nil {
+			return err
+		}
+		if !r.counts.Up.Load() { // The stream starts at its first key frame.
+			if !packet.Key() {
+				packet.Free()
+				continue
+			}
+			r.counts.Up.Store(true)
+			r.log.Info("camera is up")
+		}
+		if due, known := packet.Due(); known && segmented {
+			pace.wait(ctx, due)
+		}
+		r.push(packet)
+	}
+}
+
+func (r *receiver) push(packet video.Packet) {
+	r.number++
+	r.counts.Received.Add(1)
+	if len(r.queue) == cap(r.queue) || r.bytes.Load() > queueBytes {
+		r.counts.Dropped.Add(1)
+		packet.Free()
+		return
+	}
+	r.bytes.Add(int64(packet.Size()))
+	r.queue <- item{packet: packet, number: r.number, arrival: time.Now()}
+}
+
+// pacer spreads the frames of a segment over the time that they cover.
+type pacer struct{ origin time.Time }
+
+func (p *pacer) wait(ctx context.Context, due float64) {
+	const (
+		longestGap = 5 * time.Second
+		// A little faster than life, so that a late segment does not delay all that follow.
+		haste = 0.95
+	)
+	offset := time.Duration(haste * due * float64(time.Second))
+	early := time.Until(p.origin.Add(offset))
+	if early < 0 || early > longestGap {
+		p.origin = time.Now().Add(-offset)
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(early):
+	}
+}

@@ -1,0 +1,224 @@
+// Package detect is the stage that finds faces, follows each from frame to frame, and cuts its patch.
+// What it does depends on the frames and their timestamps alone, never on load.
+package detect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mien/codecs"
+	"mien/models/face"
+)
+
+const (
+	// searchEvery is the seconds between searches of the whole frame.
+	searchEvery = 0.45
+	// patience is the seconds for which a hidden face keeps its track.
+	patience = 2
+)
+
+// Settings narrow down which faces count.
+type Settings struct {
+	// MinFace is the side of the smallest face, in pixels. 0 takes all that the default search finds.
+	MinFace float64
+	Zones   Zones
+}
+
+// Smallest returns the side of the smallest face that is searched for in a frame.
+func (s Settings) Smallest(f *codecs.Frame) float64 {
+	return cmp.Or(s.MinFace, float64(max(f.Width, f.Height))*face.Smallest/farPass)
+}
+
+// Tracker analyses the frames of one epoch of one stream, in order.
+type Tracker struct {
+	networks *face.Networks
+	settings Settings
+	scene    scene
+	searched float64 // pts
+	tracks   []*track
+	ids      int64
+}
+
+type track struct {
+	id   int64 // 0 until it is first reported
+	last *sighting
+	seen float64 // pts
+	// visible is set if last is of the current frame.
+	visible bool
+	// replaced is set if the track's place changed suddenly with this frame. A face that is there
+	// now is someone else's; if there is none, this one may just be hidden.
+	replaced bool
+}
+
+// NewTracker returns a tracker that has seen nothing.
+func NewTracker(networks *face.Networks, settings Settings) *Tracker {
+	return &Tracker{networks: networks, settings: settings}
+}
+
+// Process gives each frame its faces, and releases its picture.
+func (t *Tracker) Process(frames []*codecs.Frame) {
+	for _, f := range frames {
+		if f.Picture == nil {
+			continue
+		}
+		if err := t.analyse(f); err != nil {
+			f.Fail(err)
+		}
+		f.DropPicture()
+	}
+}
+
+func (t *Tracker) analyse(f *codecs.Frame) error {
+	change := t.scene.advance(f)
+	if change == total {
+		t.tracks = nil
+	}
+	for _, tr := range t.tracks {
+		tr.replaced = change == sudden && tr.visible && t.scene.replaced(tr.last.box, f)
+	}
+	if err := t.follow(f); err != nil {
+		return err
+	}
+	if change != gradual || f.PTS-t.searched >= searchEvery {
+		t.searched = f.PTS
+		found, err := search(t.networks, f, t.settings.Smallest(f))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(t.confirm(f, found), t.admit(f, found)); err != nil {
+			return err
+		}
+	}
+	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return f.PTS-tr.seen > patience })
+	if t.report(f); len(f.Faces) > codecs.MaxFaces {
+		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)
+	}
+	return nil
+}
+
+// follow looks for each known face. Where two tracks land on one face, it stays with the one that
+// was on it in the frame before, or else with the older.
+func (t *Tracker) follow(f *codecs.Frame) error {
+	var steady, hidden []*track
+	for _, tr := range t.tracks {
+		if tr.visible {
+			steady = append(steady, tr)
+		} else {
+			hidden = append(hidden, tr)
+		}
+		tr.visible = false
+	}
+	for _, tr := range append(steady, hidden...) {
+		s, err := follow(t.networks, f.Picture, tr.last)
+		if err != nil {
+			return err
+		}
+		if s != nil && inside(s.box, f) && !t.taken(s.box) {
+			tr.see(s, f)
+		}
+	}
+	return nil
+}
+
+func (tr *track) see(s *sighting, f *codecs.Frame) {
+	if tr.replaced {
+		tr.id = 0
+	}
+	tr.last, tr.seen, tr.visible = s, f.PTS, true
+}
+
+// taken reports whether a face of the current frame is already at this place.
+func (t *Tracker) taken(box codecs.Box) bool {
+	return slices.ContainsFunc(t.tracks, func(tr *track) bool { return tr.visible && face.Same(tr.last.box, box) })
+}
+
+func whole(f *codecs.Frame) codecs.Box { return codecs.Box{W: float64(f.Width), H: float64(f.Height)} }
+
+// inside reports whether enough of a face is in the frame to go on with it.
+func inside(box codecs.Box, f *codecs.Frame) bool {
+	return box.Intersect(whole(f)).Area() > 0.25*min(box.Area(), whole(f).Area())
+}
+
+// confirm holds each mesh to what a search found, since a mesh can slide off a face and still
+// score well. A mesh with no face under it is fitted afresh, or given up.
+func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
+	for _, tr := range t.tracks {
+		under := func(d face.Detection) bool { return d.Box.IoU(tr.last.box) > 0.5 }
+		if !tr.visible || tr.last.fit == nil || slices.ContainsFunc(found, under) {
+			continue
+		}
+		d, err := look(t.networks, f.Picture, tr.last)
+		if err != nil {
+			return err
+		} else if d != nil && under(*d) {
+			continue
+		}
+		tr.visible, tr.last.fit = false, nil
+		if d != nil && !t.taken(d.Box) {
+			s, err := examine(t.networks, f.Picture, *d)
+			if err != nil {
+				return err
+			}
+			tr.see(s, f)
+		}
+	}
+	return nil
+}
+
+// admit gives each face that a search found, and that has no track, a hidden one nearby or a new one.
+func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
+	for _, d := range found {
+		if d.Score < weak || !inside(d.Box, f) || t.taken(d.Box) || !t.settings.Zones.allow(d.Box.Centre(), f) {
+			continue
+		}
+		s, err := examine(t.networks, f.Picture, d)
+		if err != nil {
+			return err
+		}
+		if s.fit == nil && d.Score < sure || t.taken(s.box) {
+			continue
+		}
+		tr := t.nearestHidden(s.box)
+		if tr == nil {
+			tr = &track{}
+			t.tracks = append(t.tracks, tr)
+		}
+		tr.see(s, f)
+	}
+	return nil
+}
+
+// nearestHidden returns the hidden track of about this size that was last seen closest to the box,
+// if that is within the size of a face.
+func (t *Tracker) nearestHidden(box codecs.Box) (nearest *track) {
+	side := math.Sqrt(box.Area())
+	reach := side
+	for _, tr := range t.tracks {
+		growth, distance := side/math.Sqrt(tr.last.box.Area()), tr.last.box.Centre().Distance(box.Centre())
+		if !tr.visible && growth > 1/1.5 && growth < 1.5 && distance < reach {
+			nearest, reach = tr, distance
+		}
+	}
+	return nearest
+}
+
+func (t *Tracker) report(f *codecs.Frame) {
+	for _, tr := range t.tracks {
+		s := tr.last
+		if !tr.visible || max(s.box.W, s.box.H) < t.settings.MinFace || !t.settings.Zones.allow(s.box.Centre(), f) {
+			continue
+		}
+		if tr.id == 0 {
+			t.ids++
+			tr.id = f.Epoch<<32 | t.ids
+		}
+		found := codecs.Face{Track: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score}
+		if s.fit != nil {
+			found.Mesh, found.Patch = s.fit.Mesh, s.fit.Patch
+		}
+		f.Faces = append(f.Faces, found)
+	}
+}

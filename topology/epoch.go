@@ -1,0 +1,139 @@
+package topology
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"mien/codecs"
+	"mien/stages/decode"
+	"mien/stages/detect"
+	"mien/topology/link"
+	"mien/topology/spec"
+)
+
+const (
+	// The most frames that a stream may have on their way. A camera's few keep its delay short.
+	fileWindow, cameraWindow = 64, 4
+	// detectFrames is the most that detect takes at once. They then travel on as one message.
+	detectFrames = 8
+	// drainTime is how long a source that is stopping waits for other workers.
+	drainTime = 5 * time.Second
+)
+
+// feed returns a source's next frame, or else how it ended. It stops when ctx ends.
+type feed func(ctx context.Context) (*codecs.Frame, *codecs.Outcome)
+
+// epoch carries a source's frames through decode and detect, from a position to the source's end,
+// or until some of them may have been lost.
+type epoch struct {
+	*ingest
+	source spec.Source
+	window window
+	queue  link.Queue
+	// work ends when the epoch is given up.
+	work  context.Context
+	abort context.CancelCauseFunc
+}
+
+// runEpoch begins an epoch and feeds it until ctx ends, and returns the source's outcome once the
+// sinks have it. open is told where to start. It fails with a replay if another epoch must follow.
+func (in *ingest) runEpoch(ctx context.Context, source spec.Source, counts *decode.Counts, open func(codecs.Position) feed) (*codecs.Outcome, error) {
+	e := &epoch{ingest: in, source: source, window: window{analysed: &counts.Analysed, moved: make(chan struct{}, 1)}}
+	e.work, e.abort = context.WithCancelCause(in.life)
+	defer e.abort(nil)
+	if in.cluster != nil {
+		e.window.patience = link.MaxAge
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, func() { e.abort(nil) }) })()
+	}
+	position, err := in.begin(ctx, source)
+	if err != nil {
+		return decode.Stopped(err), nil
+	} else if position.End.Final() {
+		return position.End, nil
+	}
+	stream := position.Last.Stream
+	e.window.epoch, e.queue = position.Last, link.Queue{Stage: Detect, Partition: fmt.Sprintf("%s.%d", stream, position.Last.Epoch)}
+	defer in.replays.watch(stream, e.abort)()
+
+	stop, err := receiptTopic(stream).Subscribe(in.fabric.Bus(), e.window.credit)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	var detector sync.WaitGroup
+	detector.Go(e.detect)
+	outcome := e.decode(ctx, open(position))
+	detector.Wait()
+	e.abort(e.window.await(e.work, 1))
+	counts.Dropped.Add(e.window.close())
+
+	if cause, ok := errors.AsType[replay](context.Cause(e.work)); ok && ctx.Err() == nil {
+		return nil, cause
+	} else if e.window.open() > 0 {
+		return decode.Stopped(context.Canceled), nil
+	}
+	return outcome, nil
+}
+
+// decode sends the feed's frames to detect as the window allows, and always the mark of the end.
+func (e *epoch) decode(ctx context.Context, next feed) *codecs.Outcome {
+	ctx, stop := both(ctx, e.work)
+	defer stop()
+	limit, meter := int64(fileWindow), e.metrics.stage(Decode)
+	if e.source.Live() {
+		limit = cameraWindow
+	}
+	for {
+		if err := e.window.await(ctx, limit); errors.As(err, new(replay)) {
+			e.abort(err)
+			stop()
+		}
+		start := time.Now()
+		f, outcome := next(ctx)
+		if outcome != nil {
+			e.send(&codecs.Frame{End: outcome})
+			return outcome
+		}
+		if !e.source.Live() { // A camera's time goes to waiting.
+			meter.observe(&batch{faces: 1}, start, 0)
+		}
+		e.pixels.charge(f.Picture)
+		e.send(f)
+	}
+}
+
+func (e *epoch) send(f *codecs.Frame) {
+	f.Envelope, f.Name = e.window.admit(f.End != nil), e.source.Name
+	if err := e.local.Send(e.work, e.queue, []*codecs.Frame{f}); err != nil {
+		panic(err) // The embedded server outlives every source.
+	}
+}
+
+// detect analyses the epoch's frames up to the mark of the end. Once the epoch is given up, it only
+// releases them.
+func (e *epoch) detect() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	in := &inbox{deliveries: e.local.Receive(ctx, e.queue), batching: batching{faces: detectFrames}}
+	tracker, meter := detect.NewTracker(e.networks, e.source.Settings()), e.metrics.stage(Detect)
+	for ended := false; !ended; {
+		b := in.gather()
+		ended = b.frames[len(b.frames)-1].End != nil
+		if e.work.Err() != nil || e.detectors.Acquire(e.work, 1) != nil {
+			for _, f := range b.frames {
+				f.DropPicture()
+			}
+			continue
+		}
+		start := time.Now()
+		tracker.Process(b.frames)
+		e.detectors.Release(1)
+		meter.observe(b, start, failures(b.frames))
+		if err := e.forward(e.work, Detect, b.frames); err != nil {
+			e.abort(err)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+// Package link carries frames between stages, on NATS. Within a process they go as handles, on an
+// embedded server. Between processes they go as compressed bytes, on JetStream work queues.
+package link
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"time"
+
+	"mien/codecs"
+)
+
+// Delivery is a message of frames, which now belong to the receiver.
+type Delivery struct {
+	Frames []*codecs.Frame
+	// Behind counts the messages that wait after this one.
+	Behind int
+	// Ack says that what came of the frames is safe. Without it, another receiver gets them if this
+	// one's context ends.
+	Ack func()
+}
+
+// Fabric joins the stages of a pipeline. It is safe for concurrent use.
+type Fabric interface {
+	// Send hands frames on, and returns once they are safe. It fails only when ctx ends.
+	Send(ctx context.Context, to Queue, frames []*codecs.Frame) error
+	// Receive takes a share of a queue's messages until ctx ends, and then closes the channel.
+	Receive(ctx context.Context, from Queue) <-chan Delivery
+	// Hold runs job unless another process has the claim, or should have it. The job's context ends
+	// if the claim is lost. Hold reports whether the job came to its own end, and that job's error.
+	Hold(ctx context.Context, claim Claim, job func(context.Context) error) (done bool, err error)
+	// Bus carries the messages that steer the streams.
+	Bus() Bus
+}
+
+// Queue is the input of a stage, or of one partition of it.
+type Queue struct{ Stage, Partition string }
+
+// Subject returns the queue's subject in a pipeline.
+func (q Queue) Subject(pipeline string) string {
+	if q.Partition == "" {
+		return fmt.Sprintf("mien.%s.%s", pipeline, q.Stage)
+	}
+	return fmt.Sprintf("mien.%s.%s.%s", pipeline, q.Stage, q.Partition)
+}
+
+// Partitions is the number of groups that streams hash into.
+const Partitions = 16
+
+// PartitionOf returns a stream's partition.
+func PartitionOf(stream codecs.Token) int {
+	h := fnv.New32a()
+	h.Write([]byte(stream))
+	return int(h.Sum32() % Partitions)
+}
+
+// Claim is to work that one process at a time may do.
+type Claim struct {
+	Stage, Key string
+	// Among, if set, returns the number of claims that the stage's workers are to share evenly.
+	Among func() int
+}
+
+// Sleep waits, and reports whether ctx lasted that long.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,70 @@
+package topology
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+
+	"mien/codecs"
+	"mien/models/expression"
+	"mien/models/face"
+	"mien/topology/link"
+	"mien/topology/spec"
+)
+
+// Model is an expression model's file.
+type Model struct {
+	expression.Card
+	file   []byte
+	digest string
+}
+
+// ReadModel reads the built-in model with this name, or else the file at this path.
+func ReadModel(name string) (Model, error) {
+	file, card, err := expression.Read(name)
+	sum := sha256.Sum256(file)
+	return Model{card, file, hex.EncodeToString(sum[:8])}, err
+}
+
+func (m Model) newRun() codecs.Run {
+	return codecs.Run{ID: codecs.NewRunID(), Labels: m.Labels, Models: map[string]string{
+		"face": face.Models, "expression": m.Name + " sha256:" + m.digest,
+	}}
+}
+
+func digest(values ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", values))
+	return hex.EncodeToString(sum[:8])
+}
+
+// fingerprint sums up what decides a pipeline's rows. It leaves out passwords, and what may differ
+// from host to host: paths, addresses to listen on, workers and batches.
+func fingerprint(s *spec.Spec, model Model) link.Fingerprint {
+	sources := map[string]string{}
+	for _, source := range s.Sources {
+		address := ""
+		if source.Live() {
+			address = source.Public()
+		}
+		sources[source.Name] = digest(address, source.FPS, source.Settings())
+	}
+	return link.Fingerprint{"model": model.digest, "sources": digest(sources)}
+}
+
+// identity sums up a file and all that decides its rows. It is empty if the file cannot be read.
+func (p *process) identity(source spec.Source) string {
+	info, err := os.Stat(source.URL)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(source.URL)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start := sha256.New()
+	_, _ = io.CopyN(start, file, 64<<10) // It may be shorter.
+	return digest(start.Sum(nil), info.Size(), source.FPS, source.Settings(), p.Duration, p.Model.digest)
+}

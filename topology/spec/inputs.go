@@ -1,0 +1,66 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Within a folder, these are taken for video and images.
+var mediaExtensions = strings.Fields(`.3g2 .3gp .264 .265 .asf .avi .dav .dv .f4v .flv .h264 .h265 .hevc .m2t .m2ts .m2v .m4v .mjpeg
+	.mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .qt .ts .vob .webm .wmv .y4m
+	.apng .avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp`)
+
+// Sources turns the inputs of a command line into sources like the template. A folder stands for the
+// video and images in it and below it, in order of name and without hidden files. An input given
+// twice counts once. A folder that cannot be read, or has nothing to analyse, is passed to unusable.
+func Sources(inputs []string, template Source, unusable func(path string, cause error)) ([]Source, error) {
+	var sources []Source
+	named := map[string]bool{}
+	for i, input := range inputs {
+		paths := []string{input}
+		if info, err := os.Stat(input); err == nil && info.IsDir() {
+			if paths = media(input, nil, unusable); len(paths) == 0 {
+				unusable(input, errors.New("the folder holds no video or image"))
+			}
+		}
+		for _, path := range paths {
+			source := template
+			source.URL = path
+			if err := source.Settle(); err != nil {
+				return nil, fmt.Errorf("the URL in input %d %w", i+1, err)
+			}
+			if !named[source.Name] {
+				named[source.Name], sources = true, append(sources, source)
+			}
+		}
+	}
+	return sources, nil
+}
+
+// media lists the video and images below a folder. It follows links, except back to a folder above.
+func media(folder string, above []os.FileInfo, unusable func(string, error)) (paths []string) {
+	info, err := os.Stat(folder)
+	if err != nil || slices.ContainsFunc(above, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		unusable(folder, errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := strings.TrimSuffix(folder, "/") + "/" + entry.Name()
+		if target, err := os.Stat(path); err == nil && target.IsDir() {
+			paths = append(paths, media(path, append(above, info), unusable)...)
+		} else if slices.Contains(mediaExtensions, strings.ToLower(filepath.Ext(path))) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

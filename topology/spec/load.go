@@ -1,0 +1,177 @@
+package spec
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"mien/models/expression"
+)
+
+const maxFile, maxMistakes = 4 << 20, 200
+
+// Mistake is a broken rule in a topology file. It never holds a value, which might be a password.
+type Mistake struct {
+	File      string
+	Line      int
+	Key, Rule string
+}
+
+func (m Mistake) Error() string {
+	if m.Key == "" {
+		return fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.Rule)
+	}
+	return fmt.Sprintf("%s:%d: %s: %s", m.File, m.Line, m.Key, m.Rule)
+}
+
+// Load reads a topology file. Its error lists every Mistake, a line each.
+func Load(path string) (*Spec, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse is Load for a file that is already read.
+func Parse(path string, text []byte) (*Spec, error) {
+	if len(text) > maxFile {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MB", path, maxFile>>20)
+	}
+	root, err := document(path, text)
+	if err != nil {
+		return nil, err
+	}
+	s, r := Defaults[Spec](), &reader{file: path, lines: map[string]int{}}
+	r.read(root, reflect.ValueOf(&s).Elem(), "", "")
+	r.checkSources(s.Sources)
+	r.checkServices(&s)
+	r.checkModel(&s.Stages.Infer.Model)
+	if len(r.mistakes) == 0 {
+		return &s, nil
+	}
+	slices.SortStableFunc(r.mistakes, func(a, b Mistake) int { return cmp.Compare(a.Line, b.Line) })
+	for _, m := range r.mistakes {
+		err = errors.Join(err, m)
+	}
+	return nil, err
+}
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// document returns the one YAML document of a file.
+func document(path string, text []byte) (*yaml.Node, error) {
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		switch {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			line := 1
+			if match := syntaxError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+				line, _ = strconv.Atoi(match[1])
+			}
+			return nil, Mistake{path, line, "", "this is not YAML: " + syntaxError.ReplaceAllString(err.Error(), "") +
+				" (save it as UTF-8, indent with spaces, and put single quotes around URLs and Windows paths)"}
+		case doc.Content[0].Tag == "!!null":
+		case root.Tag != "!!null":
+			return nil, Mistake{path, doc.Line, "", "a second document starts here, and a topology is one"}
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+func (r *reader) checkSources(sources []Source) {
+	first := map[string]int{}
+	for i := range sources {
+		s, path := &sources[i], fmt.Sprintf("sources[%d]", i)
+		r.checkZones(path+".zones.watch", s.Zones.Watch)
+		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
+		if s.URL == "" {
+			continue
+		}
+		if err := s.Settle(); err != nil {
+			r.fail(path+".url", "%v", err)
+		} else if !s.Live() {
+			s.URL = r.path(s.URL)
+			if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
+				r.fail(path+".url", "is a folder; list its files, or give it to mien run itself")
+			}
+		}
+		if other, taken := first[s.Name]; taken && s.Name != "" {
+			r.fail(path+".name", "is also the name of sources[%d]", other)
+		} else {
+			first[s.Name] = i
+		}
+	}
+}
+
+func (r *reader) checkZones(path string, zones []Polygon) {
+	const maxCorners = 256
+	for i, zone := range zones {
+		wrong := func(c []float64) bool { return len(c) != 2 || min(c[0], c[1]) < 0 || max(c[0], c[1]) > 1 }
+		if len(zone) < 3 || len(zone) > maxCorners || slices.ContainsFunc(zone, wrong) {
+			r.fail(fmt.Sprintf("%s[%d]", path, i), "must list 3 to %d corners as [x, y], each a share of the frame from 0 to 1", maxCorners)
+		}
+	}
+}
+
+func (r *reader) checkServices(s *Spec) {
+	if s.NATS != "" {
+		urls := strings.Split(s.NATS, ",")
+		for i := range urls {
+			var err error
+			if urls[i], _, err = address(strings.TrimSpace(urls[i]), "nats", "tls"); err != nil {
+				r.fail("nats", "%v", err)
+			}
+		}
+		s.NATS = strings.Join(urls, ",")
+	} else if s.NATSCredentials != "" || s.NATSTLS != (TLS{}) {
+		r.fail("nats", "is required with nats_credentials or nats_tls")
+	}
+	if (s.NATSTLS.Cert == "") != (s.NATSTLS.Key == "") {
+		r.fail("nats_tls", "needs both cert and key, or neither")
+	}
+	if err := s.SetHTTP(s.HTTP); err != nil {
+		r.fail("http", "%v", err)
+	}
+}
+
+// SetHTTP sets the address to listen on, which is loopback unless it names a host.
+func (s *Spec) SetHTTP(address string) error {
+	if s.HTTP = address; address == "" {
+		return nil
+	}
+	host, port, err := net.SplitHostPort(address)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	s.HTTP = net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
+	return rule(err == nil && portErr == nil, "must be HOST:PORT, such as 127.0.0.1:8420")
+}
+
+func (r *reader) checkModel(model *string) {
+	if !expression.BuiltIn(*model) {
+		*model = r.path(*model)
+		if _, _, err := expression.Read(*model); err != nil {
+			r.fail("stages.infer.model", "%v", err)
+		}
+	}
+}

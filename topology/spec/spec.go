@@ -1,0 +1,101 @@
+// Package spec describes a pipeline: its sources, stages and sinks. Each key is declared once, in the
+// tags below, which drive parsing, checking and the reference page.
+package spec
+
+import (
+	"time"
+
+	"mien/codecs"
+	"mien/stages/detect"
+)
+
+// Spec is a topology.
+type Spec struct {
+	Name            string   `yaml:"name" default:"default" pattern:"[A-Za-z0-9_-]{1,32}" doc:"Keeps pipelines apart on one broker."`
+	NATS            string   `yaml:"nats" doc:"The broker's URLs, with commas between. Leave out for the embedded server."`
+	NATSCredentials Path     `yaml:"nats_credentials" doc:"A NATS .creds file. A user and password, or a token, go in the URL."`
+	NATSTLS         TLS      `yaml:"nats_tls"`
+	HTTP            string   `yaml:"http" doc:"HOST:PORT for /metrics and /healthz. With no host, 127.0.0.1."`
+	Sources         []Source `yaml:"sources" required:"true" max:"4096"`
+	Stages          Stages   `yaml:"stages"`
+	Sinks           []Sink   `yaml:"sinks" required:"true" max:"1"`
+}
+
+// Path is a file's. In a topology file, a relative one starts at that file's folder.
+type Path string
+
+// Size is in bytes.
+type Size int64
+
+// TLS is for the connection to the broker.
+type TLS struct {
+	CA   Path `yaml:"ca" doc:"The authority that signed the broker's certificate, if the system does not know it."`
+	Cert Path `yaml:"cert" doc:"The worker's certificate."`
+	Key  Path `yaml:"key" doc:"Its key."`
+}
+
+// Source is a camera or a file.
+type Source struct {
+	Name      string        `yaml:"name" doc:"Any text; the stream column. By default the URL without its password."`
+	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
+	FPS       float64       `yaml:"fps" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
+	MinFace   float64       `yaml:"min_face" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
+	Zones     Zones         `yaml:"zones"`
+	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
+	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
+}
+
+// Zones narrow a source to parts of its frame.
+type Zones struct {
+	Watch  []Polygon `yaml:"watch" max:"64" doc:"Only faces whose centre is in one of these count."`
+	Ignore []Polygon `yaml:"ignore" max:"64" doc:"Faces whose centre is in one of these do not count."`
+}
+
+// Polygon lists corners as [x, y], in shares of the frame's width and height.
+type Polygon [][]float64
+
+// Stages holds the settings of those stages that have any.
+type Stages struct {
+	Detect    Pool  `yaml:"detect"`
+	Landmarks Pool  `yaml:"landmarks"`
+	Describe  Pool  `yaml:"describe"`
+	Infer     Infer `yaml:"infer"`
+}
+
+// Pool is a stage that works on several batches at once.
+type Pool struct {
+	Workers int `yaml:"workers" min:"1" max:"256" doc:"Batches in work at once in each process. By default one for each core."`
+}
+
+// Infer is the stage that runs the expression model.
+type Infer struct {
+	Pool
+	Model   string        `yaml:"model" default:"dual-channel" doc:"A built-in model's name, or a file from mien train."`
+	Device  string        `yaml:"device" default:"cpu" oneof:"cpu" doc:"Where the model runs."`
+	Batch   int           `yaml:"batch" default:"8" min:"1" max:"1024" doc:"The most faces in one run of the model."`
+	MaxWait time.Duration `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
+}
+
+// Sink is where the tables go.
+type Sink struct {
+	Type      string        `yaml:"type" default:"arrow" oneof:"arrow" doc:"Arrow IPC files."`
+	Dir       Path          `yaml:"dir" required:"true" doc:"The output folder."`
+	RollEvery time.Duration `yaml:"roll_every" default:"5m" min:"1s" max:"1d" doc:"Rows appear in a new part file this often."`
+	RollSize  Size          `yaml:"roll_size" default:"128MB" min:"10kB" max:"16GB" doc:"Or sooner, when they take about this much."`
+	Retain    time.Duration `yaml:"retain" min:"1s" doc:"Deletes the parts of cameras this long after they were written, as in 30d. By default never."`
+}
+
+// Settings returns what the detect stage needs to know of the source.
+func (s Source) Settings() detect.Settings {
+	zones := func(polygons []Polygon) (all []detect.Zone) {
+		for _, polygon := range polygons {
+			var zone detect.Zone
+			for _, corner := range polygon {
+				zone = append(zone, codecs.Point{X: corner[0], Y: corner[1]})
+			}
+			all = append(all, zone)
+		}
+		return all
+	}
+	return detect.Settings{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
+}
