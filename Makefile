@@ -10,8 +10,8 @@ DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 MIEN_DATA ?= $(abspath ../shared/data)
-export VIDEO OUT
 OUT ?= out
+export VIDEO OUT
 
 ifneq ($(words $(CURDIR)),1)
 $(error The path of this folder has a space in it, which the C toolchain's flags cannot carry. Move the folder)

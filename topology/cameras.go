@@ -2,6 +2,7 @@ package topology
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"reflect"
 	"sync"
@@ -14,10 +15,12 @@ import (
 	"mien/topology/spec"
 )
 
+var errReloaded = errors.New("the topology changed")
+
 // runningCamera is a camera's goroutine.
 type runningCamera struct {
 	source spec.Source
-	stop   context.CancelFunc
+	stop   context.CancelCauseFunc
 	done   chan struct{}
 }
 
@@ -41,7 +44,7 @@ func (in *ingest) runCameras(ctx context.Context, cameras []spec.Source) {
 			}
 		}
 		for _, old := range running {
-			old.stop()
+			old.stop(errReloaded)
 		}
 		for _, old := range running {
 			<-old.done
@@ -49,7 +52,7 @@ func (in *ingest) runCameras(ctx context.Context, cameras []spec.Source) {
 		running = next
 		wanted.Store(int64(len(cameras)))
 		for _, source := range starting {
-			ctx, stop := context.WithCancel(ctx)
+			ctx, stop := context.WithCancelCause(ctx)
 			camera := runningCamera{source, stop, make(chan struct{})}
 			running[source.Name] = camera
 			go func() {
@@ -67,7 +70,9 @@ func (in *ingest) runCameras(ctx context.Context, cameras []spec.Source) {
 	}
 	apply(cameras)
 	in.followReloads(ctx, apply)
-	apply(nil)
+	for _, camera := range running {
+		<-camera.done
+	}
 }
 
 // followReloads passes the cameras of each new version of the topology to apply, until ctx ends.
@@ -99,7 +104,7 @@ func withoutCameras(s *spec.Spec) spec.Spec {
 
 // runCamera reads a camera whenever this process owns it, until ctx ends or the camera fails for good.
 func (in *ingest) runCamera(ctx context.Context, source spec.Source, cameras *atomic.Int64) *codecs.Outcome {
-	outcome := decode.Stopped(context.Canceled)
+	outcome, heard := decode.Stopped(context.Canceled), false
 	claim := link.Claim{Stage: Decode, Key: string(codecs.TokenOf(source.Name)), Among: func() int { return int(cameras.Load()) }}
 	_ = in.hold(ctx, claim, func(ctx context.Context) error { // The job has no error to return.
 		log, counts := in.Log.With("camera", source.Name), new(decode.Counts)
@@ -120,10 +125,14 @@ func (in *ingest) runCamera(ctx context.Context, source spec.Source, cameras *at
 		}
 		stop()
 		watcher.Wait()
+		heard = heard || counts.Received.Load() > 0
 		log.Info("camera stopped", "received", counts.Received.Load(), "analysed", counts.Analysed.Load(),
 			"skipped", counts.Skipped.Load(), "dropped", counts.Dropped.Load())
 		return nil
 	})
+	if outcome.Status != codecs.Failed && !heard && in.cluster == nil && !errors.Is(context.Cause(ctx), errReloaded) {
+		return decode.Stopped(errors.New("the camera sent no frame"))
+	}
 	return outcome
 }
 

@@ -64,11 +64,11 @@ func TestVideoIsTurnedUpright(t *testing.T) {
 	plain := excerpt(t, "plain.mp4", "0.1")
 	want := faces(t, plain)[0]
 	for filter, option := range map[string][]string{
-		"transpose=clock":  {"-display_rotation", "90"},
-		"transpose=cclock": {"-display_rotation", "-90"},
-		"hflip,vflip":      {"-display_rotation", "180"},
-		"hflip":            {"-display_hflip"},
-		"scale=480:360":    nil, // keeps the shape through non-square pixels
+		"transpose=clock":          {"-display_rotation", "90"},
+		"transpose=cclock":         {"-display_rotation", "-90"},
+		"hflip,vflip":              {"-display_rotation", "180"},
+		"hflip":                    {"-display_hflip"},
+		"scale=480:360,setsar=4/3": nil, // keeps the shape through non-square pixels
 	} {
 		stored := kit.FFmpeg(t, "stored.mp4", "-i", plain, "-vf", filter, "-crf", "10")
 		got := faces(t, kit.FFmpeg(t, "phone.mp4", slices.Concat(option, []string{"-i", stored, "-c", "copy"})...))[0]

@@ -21,7 +21,7 @@ import (
 const asMien = "MIEN_TEST_MAIN"
 
 // patience only keeps a broken test from hanging. No test depends on speed.
-const patience = 3 * time.Minute
+const patience = 100 * time.Second
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asMien) != "" {

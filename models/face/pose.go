@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/spatial/r3"
 
 	"mien/codecs"
 )
@@ -18,62 +17,48 @@ import (
 //go:embed mean.json
 var meanFile []byte
 
-// head is the part of the mean mesh that the jaw does not move, about its own centre.
-var head = sync.OnceValue(func() (h struct {
-	indices []int
-	points  []r3.Vec
-}) {
-	const noseBase = 2
-	var mean codecs.Mesh
-	if err := json.Unmarshal(meanFile, &mean.Floats); err != nil {
+// projector turns a mesh's points into the linear map that best takes the mean face to them: it is
+// the pseudo-inverse of the mean's 468×3 matrix.
+var projector = sync.OnceValue(func() *mat.Dense {
+	var values []float64
+	var inverse mat.Dense
+	if err := json.Unmarshal(meanFile, &values); err != nil {
 		panic(err)
 	}
-	for i := range codecs.MeshPoints {
-		if mean.Point(i).Y <= mean.Point(noseBase).Y {
-			h.indices = append(h.indices, i)
-		}
+	mean := mat.NewDense(codecs.MeshPoints, 3, values)
+	var gram mat.Dense
+	gram.Mul(mean.T(), mean)
+	if err := inverse.Solve(&gram, mean.T()); err != nil {
+		panic(err)
 	}
-	h.points = centred(mean, h.indices)
-	return h
+	return &inverse
 })
 
-func centred(mesh codecs.Mesh, indices []int) []r3.Vec {
-	points, centre := make([]r3.Vec, len(indices)), r3.Vec{}
-	for j, i := range indices {
-		points[j] = r3.Vec{X: mesh.Point(i).X, Y: mesh.Point(i).Y, Z: mesh.Depth(i)}
-		centre = r3.Add(centre, r3.Scale(1/float64(len(points)), points[j]))
-	}
-	for j := range points {
-		points[j] = r3.Sub(points[j], centre)
-	}
-	return points
-}
-
-// HeadPose returns the turn that best lays the mean face on a mesh. It is measured from the line
-// between the camera and the face.
+// HeadPose returns the rotation that is nearest to the linear map from the mean face to the mesh. It
+// is measured from the line between the camera and the face. A rigid fit would lean on the mesh's
+// own depth, which understates a turn; this counts the shift of the nose in the image as much.
 func HeadPose(mesh codecs.Mesh) codecs.Pose {
-	h := head()
-	var covariance [9]float64
-	for j, p := range centred(mesh, h.indices) {
-		q := h.points[j]
-		for row, v := range [3]float64{p.X, p.Y, p.Z} {
-			covariance[3*row] += v * q.X
-			covariance[3*row+1] += v * q.Y
-			covariance[3*row+2] += v * q.Z
+	var linear [9]float64
+	p := projector()
+	for j := range linear {
+		axis := j / 3
+		for i, weight := range p.RawRowView(j % 3) { // Any origin serves, because the mean's is its centre.
+			linear[j] += weight * float64(mesh.Floats[3*i+axis]-mesh.Floats[axis])
 		}
 	}
 	var svd mat.SVD
 	var u, v, r mat.Dense
-	svd.Factorize(mat.NewDense(3, 3, covariance[:]), mat.SVDFull)
+	svd.Factorize(mat.NewDense(3, 3, linear[:]), mat.SVDFull)
 	svd.UTo(&u)
 	svd.VTo(&v)
 	r.Product(&u, mat.NewDiagDense(3, []float64{1, 1, mat.Det(&u) * mat.Det(&v)}), v.T())
 
-	// With x right, y down and z away, the head pitches, then yaws, then rolls in the image's plane.
+	// With x right, y down and z away: yaw and pitch say where the nose points, and roll how the head
+	// is turned about that line.
 	degrees := func(y, x float64) float32 { return float32(math.Atan2(y, x) * 180 / math.Pi) }
 	return codecs.Pose{
-		Yaw:   degrees(-r.At(2, 0), math.Hypot(r.At(0, 0), r.At(1, 0))),
-		Pitch: degrees(-r.At(2, 1), r.At(2, 2)),
-		Roll:  degrees(r.At(1, 0), r.At(0, 0)),
+		Yaw:   degrees(r.At(0, 2), r.At(2, 2)),
+		Pitch: degrees(r.At(1, 2), math.Hypot(r.At(1, 0), r.At(1, 1))),
+		Roll:  degrees(r.At(1, 0), r.At(1, 1)),
 	}
 }
