@@ -25,7 +25,7 @@ export CGO_ENABLED := 1
 export CGO_CPPFLAGS := -I$(ENV)/include
 # gocv's C++ is only glue, which is quicker to compile this way.
 export CGO_CXXFLAGS := -O1 -ffunction-sections -fdata-sections
-export CGO_LDFLAGS := -L$(ENV)/lib -Wl,-rpath,$(ENV)/lib -Wl,--as-needed -Wl,--gc-sections
+export CGO_LDFLAGS := -L$(ENV)/lib -Wl,-rpath,$(ENV)/lib -Wl,--disable-new-dtags -Wl,--as-needed -Wl,--gc-sections
 
 need = command -v $(1) >/dev/null || { echo "Mien needs $(1): $(2)" >&2; exit 1; }
 PIP_DOWNLOAD = $(PYTHON) -m pip download --quiet --no-deps --platform manylinux_2_28_x86_64 --python-version 3.12 --dest $(DEPS)/downloads
@@ -35,7 +35,7 @@ UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv
 .DELETE_ON_ERROR:
 .PHONY: build run test lint trials go clean toolchain
 
-build: $(RUNTIME) $(WEIGHTS) | toolchain
+build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
 	go build -o bin/mien ./cmd/mien
 
 run: build $(if $(value VIDEO),,$(DEMO))
@@ -74,16 +74,26 @@ $(ENV)/ready: environment.yml | toolchain
 
 $(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
 	mkdir -p $(@D) $(DEPS)/downloads
-	$(PIP_DOWNLOAD) onnxruntime==1.32.0 mediapipe==0.10.21
+	$(PIP_DOWNLOAD) onnxruntime==1.32.0 onnxruntime-ep-webgpu==0.5.0 mediapipe==0.10.21
 	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D) onnxruntime/capi/libonnxruntime.so.1.32.0
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D) onnxruntime_ep_webgpu/libonnxruntime_providers_webgpu.so
 	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) mediapipe/modules/face_landmark/face_landmark.tflite
 	tar -xzf $(DEPS)/downloads/mediapipe-face_detection-*.tgz -C $(@D) --strip-components=1 package/face_detection_full_range.tflite
 	cd $(@D) && sha256sum --check --quiet $(CURDIR)/checksums.sha256
 	touch $@
 
 $(RUNTIME): $(DEPS)/files/ready
+	cp $(DEPS)/files/libonnxruntime_providers_webgpu.so $(@D)
 	cp $(DEPS)/files/libonnxruntime.so.1.32.0 $@
+
+# The CUDA build of ONNX Runtime takes the plain one's place, with NVIDIA's libraries beside it.
+$(ENV)/cuda-ready: $(RUNTIME)
+	$(PYTHON) -m pip install --quiet --upgrade --target $(DEPS)/cuda 'onnxruntime-gpu[cuda,cudnn]==1.32.0'
+	find $(DEPS)/cuda/nvidia $(DEPS)/cuda/onnxruntime/capi -name 'lib*.so*' -exec mv -f -t $(ENV)/lib {} +
+	mv -f $(RUNTIME).1.32.0 $(RUNTIME)
+	rm -rf $(DEPS)/cuda
+	touch $(RUNTIME) $@
 
 $(WEIGHTS): $(DEPS)/files/ready $(wildcard models/tflite/*.go models/tflite/convert/*.go models/nn/*.go)
 	go run ./models/tflite/convert $(DEPS)/files $(@D)

@@ -6,3 +6,4 @@ dependencies:
   - mediamtx=1.17.1
   - docker-compose=5.5.1
   - prometheus=2.34.0
+  - mesa-lavapipe=26.2.3

@@ -60,7 +60,7 @@ func join(parts map[int]*Frame) *Frame {
 		if part.Failure != "" {
 			whole.Failure = part.Failure
 		}
-		if first == covered {
+		if first == covered && part.Part != nil {
 			whole.Faces, covered = append(whole.Faces, part.Faces...), covered+part.Part.Count
 		}
 	}

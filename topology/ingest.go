@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
-	"mien/models/face"
 	"mien/stages/decode"
 	"mien/topology/spec"
 )
@@ -19,7 +18,6 @@ import (
 // ingest is what the streams of a process share in decode and detect.
 type ingest struct {
 	*process
-	networks *face.Networks
 	// detectors has a place for each batch that detect may work on at once.
 	detectors *semaphore.Weighted
 	pixels    pixelBudget
@@ -39,13 +37,8 @@ func (p *process) runSources(ctx context.Context) error {
 		return nil
 	}
 
-	networks, err := face.Open()
-	if err != nil {
-		return err
-	}
-	defer networks.Close()
 	n := workers(p.spec.Stages.Detect)
-	in := &ingest{process: p, networks: networks, detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(n)}
+	in := &ingest{process: p, detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(n)}
 	stop, err := replayTopic.Subscribe(p.fabric.Bus(), func(partition int, _ func(any)) {
 		p.replays.request(partition, "another worker took over its temporal stage")
 	})

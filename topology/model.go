@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
 	"mien/models/expression"
 	"mien/models/face"
+	"mien/models/inference"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
@@ -17,15 +21,50 @@ import (
 // Model is an expression model's file.
 type Model struct {
 	expression.Card
-	file   []byte
-	digest string
+	describer expression.Describer
+	file      []byte
+	digest    string
 }
 
 // ReadModel reads the built-in model with this name, or else the file at this path.
-func ReadModel(name string) (Model, error) {
-	file, card, err := expression.Read(name)
-	sum := sha256.Sum256(file)
-	return Model{card, file, hex.EncodeToString(sum[:8])}, err
+func ReadModel(name string) (m Model, err error) {
+	if m.file, m.Card, err = expression.Read(name); err != nil {
+		return m, err
+	}
+	if m.describer, err = expression.NewDescriber(m.Card); err != nil {
+		return m, fmt.Errorf("model %s: %w", name, err)
+	}
+	sum := sha256.Sum256(m.file)
+	m.digest = hex.EncodeToString(sum[:8])
+	return m, nil
+}
+
+// load opens the networks of this process's stages, side by side. It comes first, so that a model
+// or a device that fails has touched neither the pipeline nor the output folder.
+func (p *process) load() (unload func(), err error) {
+	var group errgroup.Group
+	if settings := p.spec.Stages.Infer; slices.Contains(p.Stages, Infer) {
+		group.Go(func() (err error) {
+			if p.classifier, err = expression.Open(p.Model.file, inference.Device(settings.Device)); err != nil {
+				return fmt.Errorf("model %s: %w", settings.Model, err)
+			}
+			return nil
+		})
+	}
+	if slices.Contains(p.Stages, Detect) {
+		group.Go(func() (err error) {
+			p.networks, err = face.Open()
+			return err
+		})
+	}
+	return func() {
+		if p.classifier != nil {
+			p.classifier.Close()
+		}
+		if p.networks != nil {
+			p.networks.Close()
+		}
+	}, group.Wait()
 }
 
 func (m Model) newRun() codecs.Run {

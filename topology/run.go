@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
+	"mien/models/expression"
+	"mien/models/face"
 	"mien/sinks/files"
 	"mien/topology/link"
 	"mien/topology/spec"
@@ -87,14 +89,22 @@ type process struct {
 	local   *link.Local
 	cluster *link.Cluster
 	fabric  link.Fabric
-	metrics *metrics
-	replays replays
+	// These are nil unless infer and detect run here.
+	classifier *expression.Model
+	networks   *face.Networks
+	metrics    *metrics
+	replays    replays
 }
 
 // Run works until its sources have ended, or, with cameras or without decode, until ctx ends. When
 // ctx ends, the frames on their way are finished and stored first.
 func Run(ctx context.Context, s *spec.Spec, options Options) (err error) {
 	p := &process{Options: options, spec: s, metrics: newMetrics()}
+	unload, err := p.load()
+	defer unload()
+	if err != nil {
+		return err
+	}
 	if p.local, err = link.NewLocal(s.Name); err != nil {
 		return err
 	}

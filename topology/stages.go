@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
-	"mien/models/expression"
 	"mien/stages/describe"
 	"mien/stages/infer"
 	"mien/stages/landmarks"
@@ -31,21 +29,12 @@ func (p *process) runLandmarks(ctx context.Context) error {
 }
 
 func (p *process) runDescribe(ctx context.Context) error {
-	describer, err := expression.NewDescriber(p.Model.Card)
-	if err != nil {
-		return fmt.Errorf("model %s: %w", p.spec.Stages.Infer.Model, err)
-	}
-	return p.runPool(ctx, Describe, p.spec.Stages.Describe, usualBatch, describe.Stage{Describer: describer}.Process)
+	return p.runPool(ctx, Describe, p.spec.Stages.Describe, usualBatch, describe.Stage{Describer: p.Model.describer}.Process)
 }
 
 func (p *process) runInfer(ctx context.Context) error {
 	settings := p.spec.Stages.Infer
-	model, err := expression.Open(p.Model.file)
-	if err != nil {
-		return fmt.Errorf("model %s: %w", settings.Model, err)
-	}
-	defer model.Close()
-	stage := infer.Stage{Model: model, Batch: settings.Batch}
+	stage := infer.Stage{Model: p.classifier, Batch: settings.Batch}
 	return p.runPool(ctx, Infer, settings.Pool, batching{settings.Batch, settings.MaxWait}, stage.Process)
 }
 

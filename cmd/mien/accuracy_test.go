@@ -21,6 +21,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/imaging"
+	"mien/models/inference"
 )
 
 // These tests hold the whole pipeline to public data. With -v they print the figures of docs/accuracy.md.
@@ -31,7 +32,7 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 	require.Equal(t, []int{25060, 3199, 3153}, []int{len(set.Train), len(set.Validation), len(set.Test)})
 	file, _, err := expression.Read(expression.Default)
 	require.NoError(t, err)
-	model, err := expression.Open(file)
+	model, err := expression.Open(file, inference.CPU)
 	require.NoError(t, err)
 	defer model.Close()
 

@@ -8,6 +8,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/eval"
 	"mien/models/expression"
+	"mien/models/inference"
 )
 
 func evalCommand() *cobra.Command {
@@ -24,7 +25,7 @@ precision, recall and F1, and the confusion matrix. DATA is a folder as for mien
 			if err != nil {
 				return err
 			}
-			model, err := expression.Open(file)
+			model, err := expression.Open(file, inference.CPU)
 			if err != nil {
 				return fmt.Errorf("model %s: %w", name, err)
 			}

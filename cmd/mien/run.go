@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mien/models/inference"
 	"mien/sinks/files"
 	"mien/sinks/summary"
 	"mien/topology"
@@ -25,10 +26,10 @@ import (
 
 // run is a call of mien run.
 type run struct {
-	file, http        string
-	stages            []string
-	duration          time.Duration
-	overwrite, resume bool
+	file, http, device string
+	stages             []string
+	duration           time.Duration
+	overwrite, resume  bool
 	// What the flags of the short form say.
 	source   spec.Source
 	settings spec.Stages
@@ -81,7 +82,6 @@ wrong call or topology.`,
 	short.VarP(&keyFlag{&r.sink, "dir", ""}, "output", "o", "the `folder` for the tables")
 	short.Var(&keyFlag{&r.sink, "type", r.sink.Type}, "format", "the tables' `format`: arrow")
 	short.Var(&keyFlag{&r.settings.Infer, "model", r.settings.Infer.Model}, "model", "a built-in model's `name`, or a file from mien train")
-	short.Var(&keyFlag{&r.settings.Infer, "device", r.settings.Infer.Device}, "device", "the `device` that runs the model: cpu")
 	short.Var(&keyFlag{&r.source, "fps", ""}, "fps", "analyse `N` frames for each second, not all")
 	short.Var(&keyFlag{&r.source, "min_face", ""}, "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	short.Var(&keyFlag{&r.workers, "workers", ""}, "workers", "`N` workers for each stage (default one for each core)")
@@ -89,6 +89,7 @@ wrong call or topology.`,
 	flags.AddFlagSet(short)
 	flags.StringVarP(&r.file, "file", "f", "", "the topology `file`")
 	flags.StringSliceVar(&r.stages, "stages", topology.Stages, "the `stages` that this worker runs")
+	flags.StringVar(&r.device, "device", "", "the `device` that runs the expression model: cpu (the default), cuda or webgpu")
 	flags.StringVar(&r.http, "http", "", "serve /metrics and /healthz at this `address`")
 	flags.DurationVar(&r.duration, "duration", 0, "stop a camera after this long, and a file this far into it")
 	flags.BoolVar(&r.overwrite, "overwrite", false, "first delete what Mien wrote to the folder")
@@ -117,6 +118,9 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	}
 	if err := s.SetHTTP(cmp.Or(r.http, s.HTTP)); err != nil {
 		return nil, fmt.Errorf("--http %w", err)
+	}
+	if err := spec.Set(&s.Stages.Infer, "device", cmp.Or(r.device, s.Stages.Infer.Device)); err != nil {
+		return nil, fmt.Errorf("--device %w", err)
 	}
 	if r.duration < 0 {
 		return nil, errors.New("--duration cannot be negative")
@@ -153,7 +157,7 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 
 	err = topology.Run(ctx, s, options)
 	bar.clear()
-	if errors.Is(err, files.ErrTaken) || errors.Is(err, link.ErrMismatch) {
+	if errors.Is(err, files.ErrTaken) || errors.Is(err, link.ErrMismatch) || errors.Is(err, inference.ErrNoDevice) {
 		return err
 	} else if err != nil {
 		return failed(err)

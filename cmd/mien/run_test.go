@@ -162,3 +162,26 @@ func TestWrongCallsExitWith2(t *testing.T) {
 	}
 	require.NoDirExists(t, dir+"/.mien")
 }
+
+func TestWebGPUMatchesTheCPU(t *testing.T) {
+	drivers, err := filepath.Glob(kit.Root(".deps/tools/share/vulkan/icd.d/lvp_icd*.json"))
+	require.NoError(t, err)
+	t.Setenv("VK_DRIVER_FILES", drivers[0])
+	t.Setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
+	clip := excerpt(t, "a.mp4", "0.5")
+	want, got := faces(t, clip), faces(t, clip, "--device", "webgpu")
+	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise"} {
+		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(got, column), 0.001)
+	}
+}
+
+func TestAbsentDeviceIsAnErrorThatCostsNoResults(t *testing.T) {
+	t.Setenv("VK_DRIVER_FILES", "/dev/null")
+	t.Setenv("CUDA_VISIBLE_DEVICES", "")
+	portrait := kit.Sample(t, kit.Portrait)
+	dir := analyse(t, portrait)
+	for _, device := range []string{"cuda", "webgpu"} {
+		require.Contains(t, mien(t, 2, "run", portrait, "-o", dir, "--overwrite", "--device", device).stderr.String(), device+" needs")
+	}
+	eachFrameOnce(t, dir, 1)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -38,6 +39,7 @@ on the validation split is kept. Each epoch is saved to FILE.onnx.checkpoint, fo
 	flags.Float64Var(&job.Rate, "rate", 0.004, "the peak learning rate")
 	flags.Float64Var(&job.Decay, "decay", 0.05, "weight decay")
 	flags.Uint64Var(&job.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
+	flags.IntVar(&job.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
 	flags.BoolVar(&job.Resume, "resume", false, "go on from the checkpoint")
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 	return command

@@ -42,18 +42,18 @@ type mask struct {
 }
 
 // Forward compiles the pass that serving makes: no dropout, and stored statistics in Norm layers.
-func Forward(network *nn.Graph, batch int) (*Program, error) {
-	return newProgram(network, batch, false)
+func Forward(network *nn.Graph, batch, threads int) (*Program, error) {
+	return newProgram(network, batch, threads, false)
 }
 
 // Training compiles the mean cross-entropy of the network's first output, and its gradients.
-func Training(network *nn.Graph, batch int) (*Program, error) {
-	return newProgram(network, batch, true)
+func Training(network *nn.Graph, batch, threads int) (*Program, error) {
+	return newProgram(network, batch, threads, true)
 }
 
-func newProgram(network *nn.Graph, batch int, training bool) (*Program, error) {
+func newProgram(network *nn.Graph, batch, threads int, training bool) (*Program, error) {
 	p := &Program{
-		batch: batch, training: training, engine: onednn.NewEngine(), graph: gorgonia.NewGraph(),
+		batch: batch, training: training, engine: onednn.NewEngine(threads), graph: gorgonia.NewGraph(),
 		nodes: map[*nn.Layer]*gorgonia.Node{}, readers: map[*nn.Layer][]*nn.Layer{},
 	}
 	if err := errors.Join(p.build(network), p.engine.Err()); err != nil {

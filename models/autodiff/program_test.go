@@ -47,7 +47,7 @@ func fill(p *autodiff.Program, random *rand.Rand) {
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	random, g := rand.New(rand.NewPCG(1, 2)), everyLayer()
 	scatter(g, random)
-	p, err := autodiff.Training(g, 4)
+	p, err := autodiff.Training(g, 4, 1)
 	require.NoError(t, err)
 	defer p.Close()
 	fill(p, random)
@@ -86,7 +86,7 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 			const batch = 3
 			random := rand.New(rand.NewPCG(3, 4))
 			scatter(g, random)
-			p, err := autodiff.Forward(g, batch)
+			p, err := autodiff.Forward(g, batch, 1)
 			require.NoError(t, err)
 			defer p.Close()
 			fill(p, random)
@@ -98,7 +98,7 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 				names = append(names, in.Name)
 				inputs = append(inputs, inference.Tensor{Shape: [4]int{batch, 1, in.H, in.W}, Data: p.Inputs[i]})
 			}
-			session, err := inference.Open(g.ONNX(nil), names, []string{"logits"})
+			session, err := inference.Open(g.ONNX(nil), inference.CPU, names, []string{"logits"})
 			require.NoError(t, err)
 			defer session.Close()
 			logits := make([]inference.Tensor, 1)
@@ -114,6 +114,6 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 func TestUntrainableLayerIsNamed(t *testing.T) {
 	g := &nn.Graph{}
 	g.Input("x", nn.Shape{C: 1, H: 4, W: 4}).Upsample().Output("y")
-	_, err := autodiff.Training(g, 2)
+	_, err := autodiff.Training(g, 2, 1)
 	require.ErrorContains(t, err, "upsample1")
 }

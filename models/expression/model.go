@@ -44,7 +44,7 @@ type Model struct {
 }
 
 // Open loads a model file.
-func Open(file []byte) (*Model, error) {
+func Open(file []byte, device inference.Device) (*Model, error) {
 	card, err := ReadCard(file)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func Open(file []byte) (*Model, error) {
 	if m.Describer, err = NewDescriber(card); err != nil {
 		return nil, err
 	}
-	if m.session, err = inference.Open(file, card.Descriptors, []string{output}); err != nil {
+	if m.session, err = inference.Open(file, device, card.Descriptors, []string{output}); err != nil {
 		return nil, err
 	}
 	// A network that does not fit its card fails here, and not on the first face.

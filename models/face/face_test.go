@@ -17,7 +17,9 @@ import (
 	"mien/stages/detect"
 )
 
-func vector(m codecs.Mesh, i int) r3.Vec { return r3.Vec{X: m.Point(i).X, Y: m.Point(i).Y, Z: m.Depth(i)} }
+func vector(m codecs.Mesh, i int) r3.Vec {
+	return r3.Vec{X: m.Point(i).X, Y: m.Point(i).Y, Z: m.Depth(i)}
+}
 
 // TestMeanMesh averages the meshes of the neutral faces, each about its own centre and in units of
 // the distance between its outer eye corners.

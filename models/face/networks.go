@@ -48,7 +48,7 @@ func open(name string, outputs ...string) (*inference.Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this binary lacks the face %s; build it with make build", name)
 	}
-	return inference.Open(file, []string{"image"}, outputs)
+	return inference.Open(file, inference.CPU, []string{"image"}, outputs)
 }
 
 // Close frees the networks.

@@ -28,7 +28,7 @@ var start = sync.OnceValue(func() error {
 type Session struct{ session *ort.DynamicAdvancedSession }
 
 // Open loads an ONNX file, to be run with the named inputs and outputs.
-func Open(file []byte, inputs, outputs []string) (*Session, error) {
+func Open(file []byte, device Device, inputs, outputs []string) (*Session, error) {
 	if err := start(); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func Open(file []byte, inputs, outputs []string) (*Session, error) {
 	}
 	defer options.Destroy() //nolint:errcheck // It fails only when called twice.
 	err = errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1),
-		options.SetLogSeverityLevel(ort.LoggingLevelFatal))
+		options.SetLogSeverityLevel(ort.LoggingLevelFatal), device.configure(options))
 	if err != nil {
 		return nil, err
 	}

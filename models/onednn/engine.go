@@ -3,7 +3,8 @@
 package onednn
 
 /*
-#cgo LDFLAGS: -ldnnl
+#cgo LDFLAGS: -ldnnl -lgomp
+#include <omp.h>
 #include <stdlib.h>
 #include <oneapi/dnnl/dnnl.h>
 #include <oneapi/dnnl/dnnl_debug.h>
@@ -29,8 +30,9 @@ type Engine struct {
 	err     error
 }
 
-// NewEngine starts an engine on the CPU. OMP_NUM_THREADS limits its threads.
-func NewEngine() *Engine {
+// NewEngine starts an engine on the CPU. Its threads wait for each other by spinning, so they crawl
+// unless each has a core to itself.
+func NewEngine(threads int) *Engine {
 	e := &Engine{calls: make(chan func()), done: make(chan struct{})}
 	go func() {
 		runtime.LockOSThread()
@@ -40,6 +42,7 @@ func NewEngine() *Engine {
 		}
 	}()
 	e.do(func() {
+		C.omp_set_num_threads(C.int(threads))
 		var engine C.dnnl_engine_t
 		var stream C.dnnl_stream_t
 		e.check("create the engine", C.dnnl_engine_create(&engine, C.dnnl_cpu, 0))

@@ -14,6 +14,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/eval"
 	"mien/models/expression"
+	"mien/models/inference"
 	"mien/models/nn"
 )
 
@@ -39,6 +40,8 @@ func (r Recipe) Check() error {
 type Job struct {
 	Recipe
 	Data *dataset.Set
+	// Threads must each have a core to themselves.
+	Threads int
 	// Checkpoint is the file that is written after each epoch. Resume starts from it.
 	Checkpoint string
 	Resume     bool
@@ -85,7 +88,7 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 			return nil, err
 		}
 	}
-	if t.program, err = autodiff.Training(t.network, job.Batch); err != nil {
+	if t.program, err = autodiff.Training(t.network, job.Batch, max(job.Threads, 1)); err != nil {
 		return nil, err
 	}
 	defer t.program.Close()
@@ -167,7 +170,7 @@ func (t *trainer) validate() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	model, err := expression.Open(file)
+	model, err := expression.Open(file, inference.CPU)
 	if err != nil {
 		return 0, err
 	}

@@ -71,7 +71,7 @@ type Pool struct {
 type Infer struct {
 	Pool
 	Model   string        `yaml:"model" default:"dual-channel" doc:"A built-in model's name, or a file from mien train."`
-	Device  string        `yaml:"device" default:"cpu" oneof:"cpu" doc:"Where the model runs."`
+	Device  string        `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
 	Batch   int           `yaml:"batch" default:"8" min:"1" max:"1024" doc:"The most faces in one run of the model."`
 	MaxWait time.Duration `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
 }

@@ -1,0 +1,16 @@
+# docker build --build-arg GPU=cuda adds ONNX Runtime's CUDA provider.
+FROM golang:1.26-bookworm AS build
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/micromamba
+WORKDIR /opt/mien
+COPY . .
+ARG GPU=
+RUN make build GPU=$GPU .deps/samples/WolfgangLanger_Pexels.mp4
+
+FROM debian:bookworm-slim
+# The binary finds its libraries at the path where it was built.
+COPY --from=build /opt/mien/.deps/env /opt/mien/.deps/env
+COPY --from=build /opt/mien/.deps/samples/WolfgangLanger_Pexels.mp4 /opt/mien/demo.mp4
+COPY --from=build /opt/mien/bin/mien /usr/local/bin/mien
+RUN ln -s /opt/mien/.deps/env/bin/ffmpeg /usr/local/bin/ffmpeg && install -d -o 65532 -g 65532 /data
+USER 65532:65532
+ENTRYPOINT ["mien"]

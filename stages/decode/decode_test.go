@@ -1,0 +1,153 @@
+package decode
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"mien/codecs"
+	kit "mien/internal/testkit"
+	"mien/models/imaging"
+)
+
+func generate(t *testing.T, name, source string, options ...string) string {
+	return kit.FFmpeg(t, name, append([]string{"-f", "lavfi", "-i", source}, options...)...)
+}
+
+func each(t *testing.T, path string, do func(*codecs.Frame)) {
+	file, err := OpenFile(t.Context(), path, Selection{}, 2)
+	require.NoError(t, err)
+	defer file.Close()
+	for {
+		frame, outcome := file.Next()
+		if frame == nil {
+			require.Equal(t, &codecs.Outcome{Status: codecs.Complete}, outcome, path)
+			return
+		}
+		do(frame)
+		frame.DropPicture()
+	}
+}
+
+func times(t *testing.T, path string) (pts []float64) {
+	each(t, path, func(f *codecs.Frame) { pts = append(pts, f.PTS) })
+	return pts
+}
+
+const pattern = "testsrc=s=64x48:r=25:d=2"
+
+func TestTimestampsAgreeWithFFprobe(t *testing.T) {
+	for name, options := range map[string][]string{
+		"b-frames.mp4": {"-bf", "3"},
+		"variable.mkv": {"-vf", "setpts=N*N/100/TB", "-fps_mode", "vfr"},
+		"late.ts":      {"-output_ts_offset", "5000"},
+		"wrapping.ts":  {"-output_ts_offset", "95441.5"},
+		"live.webm":    {"-live", "1", "-deadline", "realtime"},
+		"sparse.mp4":   {"-vf", "setpts=N*10/TB", "-fps_mode", "vfr"},
+	} {
+		path := generate(t, name, pattern, options...)
+		text, err := exec.Command("ffprobe", "-v", "error", "-show_entries", "frame=best_effort_timestamp_time", "-of", "default=nw=1:nk=1", path).Output()
+		require.NoError(t, err)
+		var want []float64
+		for field := range strings.FieldsSeq(string(text)) {
+			stamp, err := strconv.ParseFloat(field, 64)
+			require.NoError(t, err)
+			want = append(want, stamp)
+		}
+		for i := range slices.Backward(want) {
+			want[i] -= want[0]
+		}
+		require.InDeltaSlice(t, want, times(t, path), 2e-6, name)
+	}
+}
+
+func TestTimeGoesOnWithoutStampsAndAcrossAJoin(t *testing.T) {
+	require.InDelta(t, 1.96, times(t, generate(t, "raw.h264", pattern))[49], 1e-6)
+
+	once := kit.Read(t, generate(t, "a.mpg", pattern, "-c:v", "mpeg2video"))
+	joined := times(t, kit.Write(t, t.TempDir()+"/joined.mpg", once+once))
+	require.True(t, slices.IsSorted(joined))
+	require.InDelta(t, 3.96, joined[99], 0.1)
+}
+
+func TestColoursSurviveEachPixelFormat(t *testing.T) {
+	scale := func(options string) []string { return []string{"-vf", "scale=" + options} }
+	for name, options := range map[string][]string{
+		"601.mp4":     {"-pix_fmt", "yuv420p"},
+		"709.mp4":     append(scale("out_color_matrix=bt709"), "-colorspace", "bt709", "-pix_fmt", "yuv420p"),
+		"full.mp4":    append(scale("out_range=pc"), "-color_range", "pc", "-pix_fmt", "yuv444p"),
+		"10-bit.mov":  {"-c:v", "prores"},
+		"odd.jpg":     scale("63:47"),
+		"alpha.png":   {"-pix_fmt", "rgba"},
+		"16-bit.png":  {"-pix_fmt", "rgb48be"},
+		"palette.gif": {"-vf", "split[a][b];[a]palettegen[p];[b][p]paletteuse"},
+		"a.tiff":      nil,
+	} {
+		frames := 0
+		each(t, generate(t, name, "color=0xC85028:s=64x48:d=0.04,format=rgb24", options...), func(f *codecs.Frame) {
+			picture, err := imaging.Colour(f)
+			require.NoError(t, err)
+			defer picture.Close()
+			require.InDeltaSlice(t, []byte{0x28, 0x50, 0xC8}, picture.GetVecbAt(20, 20), 4, name)
+			frames++
+		})
+		require.Equal(t, 1, frames, name)
+	}
+}
+
+func TestPhotoFollowsItsEXIFOrientation(t *testing.T) {
+	upright := generate(t, "a.png", "color=black:s=64x32,drawbox=0:0:16:16:white:fill", "-frames:v", "1")
+	for i, filter := range []string{"null", "hflip", "hflip,vflip", "vflip", "transpose=0", "transpose=2", "transpose=3", "transpose=1"} {
+		jpeg := kit.Read(t, kit.FFmpeg(t, "a.jpg", "-i", upright, "-vf", filter))
+		exif := "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(i+1)) + "\x00\x00\x00\x00\x00\x00"
+		each(t, kit.Write(t, t.TempDir()+"/photo", jpeg[:2]+exif+jpeg[2:]), func(f *codecs.Frame) {
+			require.Equal(t, []int{64, 32}, []int{f.Width, f.Height})
+			corner := f.Picture.ToStored.Apply(codecs.Point{X: 8, Y: 8})
+			require.Greater(t, f.Picture.Y.Row(int(corner.Y))[int(corner.X)], byte(200), "orientation %d", i+1)
+		})
+	}
+}
+
+func TestPlaylistOpensNothingElse(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a file reached the network") }))
+	defer server.Close()
+	other := generate(t, "other.ts", pattern)
+	t.Chdir(filepath.Dir(other))
+	hls := "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:2,\n%s\n#EXT-X-ENDLIST\n"
+	for _, list := range []string{fmt.Sprintf(hls, server.URL+"/a.ts"), fmt.Sprintf(hls, other), "ffconcat version 1.0\nfile other.ts\n"} {
+		_, err := OpenFile(t.Context(), kit.Write(t, "list.m3u8", list), Selection{}, 1)
+		require.ErrorContains(t, err, "not a video")
+	}
+}
+
+func TestSamplerKeepsItsRate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rate, fps := rapid.Float64Range(5, 120).Draw(t, "rate"), rapid.Float64Range(0.1, 150).Draw(t, "fps")
+		s, taken := sampler{fps: fps}, 0
+		for i := range 1000 {
+			if s.take(float64(i) / rate) {
+				taken++
+			}
+		}
+		require.InDelta(t, 1000*min(fps/rate, 1), taken, 1.5)
+	})
+}
+
+func TestLiveClockBridgesJumps(t *testing.T) {
+	var c liveClock
+	var got []float64
+	for i, stamp := range []float64{50, 50.04, 9000, 9000.04, 3, 3.04} {
+		pts, _ := c.read(stamp, true, int64(1+i)*50_000)
+		got = append(got, pts)
+	}
+	require.InDeltaSlice(t, []float64{0, 0.04, 0.09, 0.13, 0.18, 0.22}, got, 1e-6)
+}

@@ -1,0 +1,46 @@
+package topology_test
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"mien/codecs"
+	kit "mien/internal/testkit"
+	"mien/sinks/summary"
+	"mien/topology"
+	"mien/topology/spec"
+)
+
+func TestRunLeavesNoGoroutine(t *testing.T) {
+	s, err := spec.Parse(t.TempDir()+"/t.yaml", []byte("sinks: [{dir: out}]\nhttp: ':0'\nsources: [{url: absent}, {url: '"+kit.Sample(t, kit.Group)+"'}]"))
+	require.NoError(t, err)
+	model, err := topology.ReadModel(s.Stages.Infer.Model)
+	require.NoError(t, err)
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+
+	tally, statuses := summary.New(model.Labels), make(chan codecs.Status, 2)
+	require.NoError(t, topology.Run(t.Context(), s, topology.Options{
+		Stages: topology.Stages, Model: model, Sinks: []topology.Sink{tally}, Log: slog.New(slog.DiscardHandler),
+		Ended: func(_ string, o codecs.Outcome) { statuses <- o.Status }, Progress: func(int, int) {},
+	}))
+	require.ElementsMatch(t, []codecs.Status{codecs.Complete, codecs.Failed}, []codecs.Status{<-statuses, <-statuses})
+	require.Equal(t, []int{1, 5, 5}, []int{tally.Frames, tally.Faces, tally.Tracks})
+}
+
+func TestGraphKeepsNamesAsText(t *testing.T) {
+	s, err := spec.Parse("t.yaml", []byte(`{nats: "nats://broker", sinks: [{dir: out}], sources: [{name: '"]) <b>', url: a.mp4}]}`))
+	require.NoError(t, err)
+	require.Equal(t, `flowchart LR
+  source0(["#34;#93;#41; #60;b#62;"]) --> decode
+  decode -->|"mien.default.detect.#62;"| detect
+  detect ==>|"mien.default.landmarks"| landmarks
+  landmarks ==>|"mien.default.describe"| describe
+  describe ==>|"mien.default.infer"| infer
+  infer ==>|"mien.default.temporal.#42;"| temporal
+  temporal ==>|"mien.default.sinks"| sinks
+  sinks --> sink0[("arrow#58; out")]
+`, topology.Graph(s))
+}
