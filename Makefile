@@ -53,7 +53,7 @@ lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
 
 # The long fault and load trials of docs/operations.md.
 trials: build $(DEMO) $(TOOLS)/ready
-	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' ./cmd/mien
+	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' -bench . -benchtime 1x ./cmd/mien
 
 # The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
 go: $(RUNTIME) $(WEIGHTS) | toolchain

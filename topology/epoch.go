@@ -98,7 +98,7 @@ func (e *epoch) decode(ctx context.Context, next feed) *codecs.Outcome {
 			return outcome
 		}
 		if !e.source.Live() { // A camera's time goes to waiting.
-			meter.observe(&batch{faces: 1}, start, 0)
+			meter.observe(&batch{faces: 1}, time.Since(start), 0)
 		}
 		e.pixels.charge(f.Picture)
 		e.send(f)
@@ -112,28 +112,56 @@ func (e *epoch) send(f *codecs.Frame) {
 	}
 }
 
-// detect analyses the epoch's frames up to the mark of the end. Once the epoch is given up, it only
-// releases them.
+// scouted is a batch between the two halves of detect.
+type scouted struct {
+	*batch
+	leads []detect.Lead
+	spent time.Duration
+}
+
+// detect analyses the epoch's frames up to the mark of the end, with its two halves side by side.
+// Once the epoch is given up, it only releases them.
 func (e *epoch) detect() {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	in := &inbox{deliveries: e.local.Receive(ctx, e.queue), batching: batching{faces: detectFrames}}
-	tracker, meter := detect.NewTracker(e.networks, e.source.Settings()), e.metrics.stage(Detect)
-	for ended := false; !ended; {
-		b := in.gather()
-		ended = b.frames[len(b.frames)-1].End != nil
-		if e.work.Err() != nil || e.detectors.Acquire(e.work, 1) != nil {
+	settings, meter := e.source.Settings(), e.metrics.stage(Detect)
+	ahead := make(chan scouted, 1)
+	go e.scout(detect.NewScout(e.networks, settings), ahead)
+	tracker := detect.NewTracker(e.networks, settings, e.detectors)
+	for b := range ahead {
+		spent := e.asDetector(func() { tracker.Process(b.leads) })
+		if e.work.Err() != nil {
 			for _, f := range b.frames {
 				f.DropPicture()
 			}
 			continue
 		}
-		start := time.Now()
-		tracker.Process(b.frames)
-		e.detectors.Release(1)
-		meter.observe(b, start, failures(b.frames))
+		meter.observe(b.batch, b.spent+spent, failures(b.frames))
 		if err := e.forward(e.work, Detect, b.frames); err != nil {
 			e.abort(err)
 		}
 	}
+}
+
+func (e *epoch) scout(scout *detect.Scout, to chan<- scouted) {
+	defer close(to)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	in := &inbox{deliveries: e.local.Receive(ctx, e.queue), batching: batching{faces: detectFrames}}
+	for ended := false; !ended; {
+		b := scouted{batch: in.gather()}
+		ended = b.frames[len(b.frames)-1].End != nil
+		b.spent = e.asDetector(func() { b.leads = scout.Process(b.frames) })
+		to <- b
+	}
+}
+
+// asDetector waits for a place among detect's workers and does the work, unless the epoch is given up
+// first. It returns the time that the work took.
+func (e *epoch) asDetector(work func()) time.Duration {
+	if e.detectors.Acquire(e.work, 1) != nil {
+		return 0
+	}
+	defer e.detectors.Release(1)
+	start := time.Now()
+	work()
+	return time.Since(start)
 }

@@ -21,7 +21,7 @@ const progressSteps = 200
 func (in *ingest) runFiles(ctx context.Context, sources []spec.Source) error {
 	// One more than there are workers, to fill the time in which a file opens or drains.
 	atOnce := workers(in.spec.Stages.Detect) + 1
-	threads := min(max(runtime.GOMAXPROCS(0)/max(len(sources), 1), 1), 8)
+	cores := runtime.GOMAXPROCS(0) / max(len(sources), 1)
 	var steps atomic.Int64
 	total := progressSteps * len(sources)
 	advance := func(n int) { in.Progress(int(steps.Add(int64(n))), total) }
@@ -38,7 +38,7 @@ func (in *ingest) runFiles(ctx context.Context, sources []spec.Source) error {
 				if !done {
 					claim := link.Claim{Stage: Decode, Key: string(codecs.TokenOf(source.Name))}
 					done, err = in.fabric.Hold(ctx, claim, func(ctx context.Context) error {
-						outcome = in.runFile(ctx, source, threads, advance)
+						outcome = in.runFile(ctx, source, decoderThreads(source, cores), advance)
 						return nil
 					})
 				}
@@ -60,6 +60,15 @@ func (in *ingest) runFiles(ctx context.Context, sources []spec.Source) error {
 		}
 	}
 	return nil
+}
+
+// decoderThreads leaves half of a file's cores to the analysis, unless most frames are only decoded.
+func decoderThreads(source spec.Source, cores int) int {
+	const most = 8 // Each holds frames of its own.
+	if source.FPS == 0 {
+		cores /= 2
+	}
+	return min(max(cores, 1), most)
 }
 
 // runFile reads a file from the frame that the sinks ask for, again for each epoch.

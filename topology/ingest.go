@@ -38,7 +38,7 @@ func (p *process) runSources(ctx context.Context) error {
 	}
 
 	n := workers(p.spec.Stages.Detect)
-	in := &ingest{process: p, detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(n)}
+	in := &ingest{process: p, detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(min(n, len(p.spec.Sources)+1))}
 	stop, err := replayTopic.Subscribe(p.fabric.Bus(), func(partition int, _ func(any)) {
 		p.replays.request(partition, "another worker took over its temporal stage")
 	})
@@ -103,7 +103,7 @@ func (in *ingest) runStream(ctx context.Context, source spec.Source, counts *dec
 // pixelBudget bounds the bytes of the pictures between decode and detect, over all streams.
 type pixelBudget struct{ free *semaphore.Weighted }
 
-const pixelsPerWorker = 16 << 20
+const pixelsPerWorker = 12 << 20
 
 func newPixelBudget(workers int) pixelBudget {
 	return pixelBudget{semaphore.NewWeighted(int64(workers) * pixelsPerWorker)}

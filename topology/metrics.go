@@ -55,8 +55,8 @@ func (m *metrics) stage(name string) stageMeter {
 	return stageMeter{m.seconds.WithLabelValues(name), m.batch.WithLabelValues(name), m.queue.WithLabelValues(name), m.errors.WithLabelValues(name)}
 }
 
-func (m stageMeter) observe(b *batch, start time.Time, failed int) {
-	m.seconds.Observe(time.Since(start).Seconds())
+func (m stageMeter) observe(b *batch, spent time.Duration, failed int) {
+	m.seconds.Observe(spent.Seconds())
 	m.batch.Observe(float64(b.faces))
 	m.queue.Set(float64(b.behind))
 	m.errors.Add(float64(failed))

@@ -167,7 +167,7 @@ func (s *store) receive(d link.Delivery) error {
 	for token := range streams {
 		s.sendReceipt(token)
 	}
-	s.metrics.stage(Sinks).observe(&batch{faces: len(ready), behind: d.Behind}, start, 0)
+	s.metrics.stage(Sinks).observe(&batch{faces: len(ready), behind: d.Behind}, time.Since(start), 0)
 	return nil
 }
 

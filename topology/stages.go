@@ -78,7 +78,7 @@ func (p *process) serve(ctx context.Context, stage string, in *inbox, process fu
 	for b := in.gather(); b != nil && ctx.Err() == nil; b = in.gather() {
 		start, failed := time.Now(), failures(b.frames)
 		out := process(b.frames)
-		meter.observe(b, start, failures(b.frames)-failed)
+		meter.observe(b, time.Since(start), failures(b.frames)-failed)
 		if err := p.forward(ctx, stage, out); err != nil {
 			return unlessEnded(ctx, err)
 		}

@@ -89,9 +89,9 @@ func TestDamagedVideoKeepsWhatDecodes(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, strings.TrimSpace(string(count)), strconv.Itoa(len(kit.Rows(t, dir, "frames"))))
 
-		single := mienCommand(t, "run", path, "-o", again)
-		single.Env = append(single.Environ(), "GOMAXPROCS=1")
-		spawn(t, single).wait(1)
+		threaded := mienCommand(t, "run", path, "-o", again)
+		threaded.Env = append(threaded.Environ(), "GOMAXPROCS=8")
+		spawn(t, threaded).wait(1)
 		sameRows(t, dir, again)
 	}
 }

@@ -37,7 +37,8 @@ func Open(file []byte, device Device, inputs, outputs []string) (*Session, error
 		return nil, err
 	}
 	defer options.Destroy() //nolint:errcheck // It fails only when called twice.
-	err = errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1),
+	// A memory pattern would be a second copy of the working memory for each input size, and is no faster.
+	err = errors.Join(options.SetIntraOpNumThreads(1), options.SetInterOpNumThreads(1), options.SetMemPattern(false),
 		options.SetLogSeverityLevel(ort.LoggingLevelFatal), device.configure(options))
 	if err != nil {
 		return nil, err

@@ -111,14 +111,16 @@ func (im importer) conv(x *nn.Layer, in []int, out int, options table, depthwise
 	return y
 }
 
-// prelu is a·x + (1−a)·relu(x). Like widen, it is made of convolutions because any other operator
-// makes ONNX Runtime leave its blocked memory layout, which costs four times the arithmetic.
+// prelu is x + (1−a)·relu(−x). Like widen, it is made of convolutions because any other operator
+// makes ONNX Runtime leave its blocked memory layout, which costs four times the arithmetic. This
+// form fuses into two passes over the data.
 func prelu(x *nn.Layer, a []float32) *nn.Layer {
-	linear, rectified := x.GroupConv(x.C, x.C, nn.Same(1)), x.ReLU().GroupConv(x.C, x.C, nn.Same(1))
+	negated := x.GroupConv(x.C, x.C, nn.Same(1))
+	correction := negated.ReLU().GroupConv(x.C, x.C, nn.Same(1))
 	for c, slope := range a {
-		linear.Params[0].Data[c], rectified.Params[0].Data[c] = slope, 1-slope
+		negated.Params[0].Data[c], correction.Params[0].Data[c] = -1, 1-slope
 	}
-	return linear.Add(rectified)
+	return correction.Add(x)
 }
 
 // widen appends channels of zeros.

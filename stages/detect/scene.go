@@ -93,11 +93,16 @@ func (s *scene) mean(part image.Rectangle, value func(before, now float64) float
 // shrink averages 4×4 pixels, spread evenly, for each cell.
 func shrink(p codecs.Plane) *thumbnail {
 	const samples = 4 * cells
+	var columns [samples]int
+	for i := range columns {
+		columns[i] = (2*i + 1) * p.Width / (2 * samples)
+	}
 	t := new(thumbnail)
 	for j := range samples {
 		row := p.Row((2*j + 1) * p.Height / (2 * samples))
-		for i := range samples {
-			t[j/4][i/4] += float32(row[(2*i+1)*p.Width/(2*samples)]) / 16
+		for i := range cells {
+			x := columns[4*i:][:4]
+			t[j/4][i] += float32(int(row[x[0]])+int(row[x[1]])+int(row[x[2]])+int(row[x[3]])) / 16
 		}
 	}
 	return t

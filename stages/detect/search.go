@@ -2,6 +2,7 @@ package detect
 
 import (
 	"math"
+	"slices"
 
 	"mien/codecs"
 	"mien/models/face"
@@ -9,9 +10,11 @@ import (
 
 // A search makes passes over the frame at several sizes, named by the input pixels on its long side.
 const (
-	nearPass, farPass = 192, 448
-	// closePass shows the whole frame with room around it, for a face that fills the frame.
+	nearPass, farPass = 128, 448
+	// closePass shows the whole frame with room around it, for a face that fills the frame. It is
+	// made only when the others find nothing sure.
 	closePass = 96
+	passRatio = farPass / float64(nearPass)
 	// A pass that is larger than a tile is made in tiles, which overlap by a face of the largest size
 	// that the next smaller pass could miss.
 	tile, overlap = 640, 96
@@ -22,11 +25,10 @@ const (
 func search(networks *face.Networks, f *codecs.Frame, smallest float64) ([]face.Detection, error) {
 	side := float64(max(f.Width, f.Height))
 	var all []face.View
-	for pass := math.Round(side * face.Smallest / smallest); pass > nearPass; pass /= 3 {
+	for pass := math.Round(side * face.Smallest / smallest); pass > nearPass; pass /= passRatio {
 		all = append(all, views(f, side/pass)...)
 	}
 	all = append(all, views(f, side/nearPass)...)
-	all = append(all, face.Region{Centre: whole(f).Centre(), Side: 1.5 * side}.View(closePass))
 
 	var found []face.Detection
 	for _, view := range all {
@@ -41,6 +43,13 @@ func search(networks *face.Networks, f *codecs.Frame, smallest float64) ([]face.
 				found = append(found, d)
 			}
 		}
+	}
+	if !slices.ContainsFunc(found, func(d face.Detection) bool { return d.Score >= sure }) {
+		more, err := networks.Detect(f.Picture, face.Region{Centre: whole(f).Centre(), Side: 1.5 * side}.View(closePass))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, slices.DeleteFunc(more, func(d face.Detection) bool { return d.Box.W < side/3 })...)
 	}
 	return face.Merge(found), nil
 }

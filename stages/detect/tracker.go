@@ -8,17 +8,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"mien/codecs"
 	"mien/models/face"
 )
 
-const (
-	// searchEvery is the seconds between searches of the whole frame.
-	searchEvery = 0.45
-	// patience is the seconds for which a hidden face keeps its track.
-	patience = 2
-)
+// patience is the seconds for which a hidden face keeps its track.
+const patience = 2
 
 // Settings narrow down which faces count.
 type Settings struct {
@@ -32,12 +30,17 @@ func (s Settings) Smallest(f *codecs.Frame) float64 {
 	return cmp.Or(s.MinFace, float64(max(f.Width, f.Height))*face.Smallest/farPass)
 }
 
-// Tracker analyses the frames of one epoch of one stream, in order.
+// Helpers lends the right to use another core, when one is idle.
+type Helpers interface {
+	TryAcquire(n int64) bool
+	Release(n int64)
+}
+
+// Tracker follows the faces in one epoch of one stream, in order, after its Scout.
 type Tracker struct {
 	networks *face.Networks
 	settings Settings
-	scene    scene
-	searched float64 // pts
+	helpers  Helpers
 	tracks   []*track
 	ids      int64
 }
@@ -54,41 +57,33 @@ type track struct {
 }
 
 // NewTracker returns a tracker that has seen nothing.
-func NewTracker(networks *face.Networks, settings Settings) *Tracker {
-	return &Tracker{networks: networks, settings: settings}
+func NewTracker(networks *face.Networks, settings Settings, helpers Helpers) *Tracker {
+	return &Tracker{networks: networks, settings: settings, helpers: helpers}
 }
 
 // Process gives each frame its faces, and releases its picture.
-func (t *Tracker) Process(frames []*codecs.Frame) {
-	for _, f := range frames {
-		if f.Picture == nil {
-			continue
+func (t *Tracker) Process(leads []Lead) {
+	for _, lead := range leads {
+		if err := t.analyse(lead); err != nil {
+			lead.frame.Fail(err)
 		}
-		if err := t.analyse(f); err != nil {
-			f.Fail(err)
-		}
-		f.DropPicture()
+		lead.frame.DropPicture()
 	}
 }
 
-func (t *Tracker) analyse(f *codecs.Frame) error {
-	change := t.scene.advance(f)
-	if change == total {
+func (t *Tracker) analyse(lead Lead) error {
+	f := lead.frame
+	if lead.change == total {
 		t.tracks = nil
 	}
 	for _, tr := range t.tracks {
-		tr.replaced = change == sudden && tr.visible && t.scene.replaced(tr.last.box, f)
+		tr.replaced = lead.change == sudden && tr.visible && lead.scene.replaced(tr.last.box, f)
 	}
-	if err := t.follow(f); err != nil {
+	if err := errors.Join(lead.err, t.follow(f)); err != nil {
 		return err
 	}
-	if change != gradual || f.PTS-t.searched >= searchEvery {
-		t.searched = f.PTS
-		found, err := search(t.networks, f, t.settings.Smallest(f))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(t.confirm(f, found), t.admit(f, found)); err != nil {
+	if lead.searched {
+		if err := errors.Join(t.confirm(f, lead.found), t.admit(f, lead.found)); err != nil {
 			return err
 		}
 	}
@@ -111,16 +106,42 @@ func (t *Tracker) follow(f *codecs.Frame) error {
 		}
 		tr.visible = false
 	}
-	for _, tr := range append(steady, hidden...) {
-		s, err := follow(t.networks, f.Picture, tr.last)
-		if err != nil {
-			return err
-		}
+	tracks := slices.Concat(steady, hidden)
+	sightings := make([]*sighting, len(tracks))
+	err := t.each(len(tracks), func(i int) (err error) {
+		sightings[i], err = follow(t.networks, f.Picture, tracks[i].last)
+		return err
+	})
+	for i, s := range sightings {
 		if s != nil && inside(s.box, f) && !t.taken(s.box) {
-			tr.see(s, f)
+			tracks[i].see(s, f)
 		}
 	}
-	return nil
+	return err
+}
+
+// each calls do for 0 to n-1, here and on as many helpers as are idle.
+func (t *Tracker) each(n int, do func(i int) error) error {
+	var next atomic.Int64
+	errs := make([]error, n)
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			errs[i] = do(i)
+		}
+	}
+	var helping sync.WaitGroup
+	for range n - 1 {
+		if !t.helpers.TryAcquire(1) {
+			break
+		}
+		helping.Go(func() {
+			defer t.helpers.Release(1)
+			work()
+		})
+	}
+	work()
+	helping.Wait()
+	return errors.Join(errs...)
 }
 
 func (tr *track) see(s *sighting, f *codecs.Frame) {

@@ -106,12 +106,9 @@ func (r *reader) checkSources(sources []Source) {
 		s, path := &sources[i], fmt.Sprintf("sources[%d]", i)
 		r.checkZones(path+".zones.watch", s.Zones.Watch)
 		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
-		if s.URL == "" {
-			continue
-		}
 		if err := s.Settle(); err != nil {
 			r.fail(path+".url", "%v", err)
-		} else if !s.Live() {
+		} else if s.URL != "" && !s.Live() {
 			s.URL = r.path(s.URL)
 			if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
 				r.fail(path+".url", "is a folder; list its files, or give it to mien run itself")
