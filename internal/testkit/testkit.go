@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -75,4 +76,13 @@ func Generated(t testing.TB, path, content string) string {
 		Write(t, path, content)
 	}
 	return Read(t, path)
+}
+
+// Reference checks that a page of the manual ends with this text, after its marker.
+func Reference(t testing.TB, page, text string) {
+	const marker = "<!-- generated -->\n"
+	path := Root("docs", page)
+	prose, _, _ := strings.Cut(Read(t, path), marker)
+	want := prose + marker + "\n" + text
+	require.Equal(t, want, Generated(t, path, want), "run this test with -update")
 }
