@@ -15,6 +15,8 @@ const TableFormat = "1"
 type Table struct {
 	Name, Doc string
 	Columns   []Column
+	// Omitted is set if the run does not write the table.
+	Omitted bool
 	// rows counts those that a frame gives.
 	rows func(*Frame) int
 }

@@ -22,6 +22,8 @@ type Face struct {
 	Pose      *Pose  `cbor:"8,keyasint,omitempty"`
 	// Probabilities follow the model's labels.
 	Probabilities Floats `cbor:"9,keyasint,omitzero"`
+	// Descriptors has those that the user asked for, by kind.
+	Descriptors map[string]Floats `cbor:"10,keyasint,omitempty"`
 }
 
 // Mesh holds x, y and depth of each of MeshPoints points, in pixels of the upright frame. Depth

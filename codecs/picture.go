@@ -29,6 +29,15 @@ type Picture struct {
 	Release func()
 }
 
+// OnRelease has Release also call done.
+func (p *Picture) OnRelease(done func()) {
+	release := p.Release
+	p.Release = func() {
+		release()
+		done()
+	}
+}
+
 // Bytes returns the memory that the planes hold.
 func (p *Picture) Bytes() int { return len(p.Y.Pix) + len(p.U.Pix) + len(p.V.Pix) }
 

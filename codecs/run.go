@@ -13,6 +13,8 @@ type Run struct {
 	Labels []string `cbor:"2,keyasint"`
 	// Models names the model that does each job.
 	Models map[string]string `cbor:"3,keyasint"`
+	// Descriptors are the list columns of the descriptors table, which a run with none does not write.
+	Descriptors []string `cbor:"4,keyasint,omitempty"`
 }
 
 // RunIDPattern is the regular expression that a run's id matches.

@@ -6,8 +6,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 )
 
-// Tables declares the tables of a run whose model has these labels.
-func Tables(labels []string) []Table { return []Table{frames(), faces(labels)} }
+// Tables declares the tables of a run. Its zero value gives every table's name.
+func Tables(run Run) []Table {
+	return []Table{frames(), faces(run.Labels), descriptors(run.Descriptors)}
+}
 
 // placeColumns lead every table that has a row for a frame, or for something in it.
 func placeColumns() []Column {
@@ -50,9 +52,7 @@ func faces(labels []string) Table {
 		Name: "faces", Doc: "A row for each face in each frame. Where the mesh does not fit, as on a profile, all after `score` is null.",
 		rows: func(f *Frame) int { return len(f.Faces) },
 		Columns: slices.Concat(placeColumns(), []Column{
-			integer("track", "", "The same for one face through a shot, and never reused within a stream.", func(r row) (int64, bool) {
-				return r.face().Track, true
-			}),
+			trackColumn(),
 			box("x", "The box's left side. Boxes are clamped to the frame.", func(b Box) float64 { return b.X }),
 			box("y", "The box's top.", func(b Box) float64 { return b.Y }),
 			box("w", "The box's width.", func(b Box) float64 { return b.W }),
@@ -66,6 +66,23 @@ func faces(labels []string) Table {
 			list("landmarks", "px", "The common 68 points: x0, y0, x1, …", func(r row) Floats { return r.face().Landmarks }),
 		}, expressionColumns(labels)),
 	}
+}
+
+func trackColumn() Column {
+	return integer("track", "", "The same for one face through a shot, and never reused within a stream.", func(r row) (int64, bool) {
+		return r.face().Track, true
+	})
+}
+
+func descriptors(kinds []string) Table {
+	t := Table{
+		Name: "descriptors", Doc: "With `--descriptors`, a row for each row of `faces`, with a column for each kind in [Models](models.md#descriptors).",
+		Omitted: len(kinds) == 0, Columns: append(placeColumns(), trackColumn()), rows: func(f *Frame) int { return len(f.Faces) },
+	}
+	for _, kind := range kinds {
+		t.Columns = append(t.Columns, list(kind, "", "Null unless it was asked for and the mesh fits.", func(r row) Floats { return r.face().Descriptors[kind] }))
+	}
+	return t
 }
 
 func angle(name, doc string, value func(*Pose) float32) Column {

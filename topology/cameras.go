@@ -116,7 +116,7 @@ func (in *ingest) runCamera(ctx context.Context, source spec.Source, cameras *at
 		var camera *decode.Camera
 		outcome = in.runStream(ctx, source, counts, func(from codecs.Position) feed {
 			if camera == nil { // It stays connected from one epoch to the next.
-				camera = decode.OpenCamera(source.Camera(), source.FPS, from, counts, log)
+				camera = decode.OpenCamera(decode.Live{Camera: source.Camera(), FPS: source.FPS, From: from, Turns: in.turns, Counts: counts, Log: log})
 			}
 			return camera.Next
 		})

@@ -20,7 +20,9 @@ type ingest struct {
 	*process
 	// detectors has a place for each batch that detect may work on at once.
 	detectors *semaphore.Weighted
-	pixels    pixelBudget
+	// turns keeps each worker supplied with cameras' frames, and no more.
+	turns  *semaphore.Weighted
+	pixels pixelBudget
 }
 
 // runSources reads the sources until they end or ctx does. A process with no decode just waits.
@@ -38,7 +40,10 @@ func (p *process) runSources(ctx context.Context) error {
 	}
 
 	n := workers(p.spec.Stages.Detect)
-	in := &ingest{process: p, detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(min(n, len(p.spec.Sources)+1))}
+	in := &ingest{
+		process: p, turns: semaphore.NewWeighted(3 * int64(n)),
+		detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(min(n, len(p.spec.Sources)+1)),
+	}
 	stop, err := replayTopic.Subscribe(p.fabric.Bus(), func(partition int, _ func(any)) {
 		p.replays.request(partition, "another worker took over its temporal stage")
 	})
@@ -112,10 +117,7 @@ func newPixelBudget(workers int) pixelBudget {
 // charge waits for room for a picture, which it keeps until it is released. However large pictures
 // are, each worker has room for two.
 func (b pixelBudget) charge(p *codecs.Picture) {
-	size, release := int64(min(p.Bytes(), pixelsPerWorker/2)), p.Release
+	size := int64(min(p.Bytes(), pixelsPerWorker/2))
 	_ = b.free.Acquire(context.Background(), size) // Detect always releases what it holds.
-	p.Release = func() {
-		release()
-		b.free.Release(size)
-	}
+	p.OnRelease(func() { b.free.Release(size) })
 }

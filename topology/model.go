@@ -7,32 +7,39 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
+	"mien/models/descriptor"
 	"mien/models/expression"
 	"mien/models/face"
 	"mien/models/inference"
+	"mien/stages/describe"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
 
-// Model is an expression model's file.
+// Model is an expression model's file, with the describe stage that feeds it.
 type Model struct {
 	expression.Card
-	describer expression.Describer
-	file      []byte
-	digest    string
+	describe describe.Stage
+	file     []byte
+	digest   string
 }
 
-// ReadModel reads the built-in model with this name, or else the file at this path.
-func ReadModel(name string) (m Model, err error) {
+// ReadModel reads the model that a topology's stages name.
+func ReadModel(stages spec.Stages) (m Model, err error) {
+	name := stages.Infer.Model
 	if m.file, m.Card, err = expression.Read(name); err != nil {
 		return m, err
 	}
-	if m.describer, err = expression.NewDescriber(m.Card); err != nil {
+	if m.describe.Describer, err = expression.NewDescriber(m.Card); err != nil {
 		return m, fmt.Errorf("model %s: %w", name, err)
+	}
+	if m.describe.Kept, err = stages.Describe.Kept(m.Size); err != nil {
+		return m, err
 	}
 	sum := sha256.Sum256(m.file)
 	m.digest = hex.EncodeToString(sum[:8])
@@ -68,9 +75,14 @@ func (p *process) load() (unload func(), err error) {
 }
 
 func (m Model) newRun() codecs.Run {
-	return codecs.Run{ID: codecs.NewRunID(), Labels: m.Labels, Models: map[string]string{
+	run := codecs.Run{ID: codecs.NewRunID(), Labels: m.Labels, Models: map[string]string{
 		"face": face.Models, "expression": m.Name + " sha256:" + m.digest,
 	}}
+	for _, d := range m.describe.Kept {
+		run.Descriptors = descriptor.Kinds()
+		run.Models[descriptor.Kind(d.Name)] = fmt.Sprintf("%s, %d×%d×%d", d.Name, d.Shape.C, d.Shape.H, d.Shape.W)
+	}
+	return run
 }
 
 func digest(values ...any) string {
@@ -89,8 +101,11 @@ func fingerprint(s *spec.Spec, model Model) link.Fingerprint {
 		}
 		sources[source.Name] = digest(address, source.FPS, source.Settings())
 	}
-	return link.Fingerprint{"model": model.digest, "sources": digest(sources)}
+	return link.Fingerprint{"model": model.digest, "sources": digest(sources), "stages": results(s.Stages)}
 }
+
+// results sums up the stages' settings that change rows.
+func results(s spec.Stages) string { return digest(strings.Join(s.Describe.Descriptors, ",")) }
 
 // identity sums up a file and all that decides its rows. It is empty if the file cannot be read.
 func (p *process) identity(source spec.Source) string {
@@ -105,5 +120,5 @@ func (p *process) identity(source spec.Source) string {
 	defer file.Close()
 	start := sha256.New()
 	_, _ = io.CopyN(start, file, 64<<10) // It may be shorter.
-	return digest(start.Sum(nil), info.Size(), source.FPS, source.Settings(), p.Duration, p.Model.digest)
+	return digest(start.Sum(nil), info.Size(), source.FPS, source.Settings(), p.Duration, p.Model.digest, results(p.spec.Stages))
 }

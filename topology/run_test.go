@@ -17,7 +17,7 @@ import (
 func TestRunLeavesNoGoroutine(t *testing.T) {
 	s, err := spec.Parse(t.TempDir()+"/t.yaml", []byte("sinks: [{dir: out}]\nhttp: ':0'\nsources: [{url: absent}, {url: '"+kit.Sample(t, kit.Group)+"'}]"))
 	require.NoError(t, err)
-	model, err := topology.ReadModel(s.Stages.Infer.Model)
+	model, err := topology.ReadModel(s.Stages)
 	require.NoError(t, err)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gocv.io/x/gocv"
+	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
 	"mien/models/imaging"
@@ -59,7 +60,7 @@ func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (fram
 		wait := source.Timeout + 10*time.Second // for a key frame
 		ctx, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
-		camera := decode.OpenCamera(source.Camera(), 0, codecs.Position{}, new(decode.Counts), log)
+		camera := decode.OpenCamera(decode.Live{Camera: source.Camera(), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Log: log})
 		defer camera.Close()
 		if frame, outcome = camera.Next(ctx); ctx.Err() != nil && frame == nil {
 			return nil, fmt.Errorf("no frame came within %s", wait)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
-	"mien/stages/describe"
 	"mien/stages/infer"
 	"mien/stages/landmarks"
 	"mien/stages/temporal"
@@ -29,7 +28,7 @@ func (p *process) runLandmarks(ctx context.Context) error {
 }
 
 func (p *process) runDescribe(ctx context.Context) error {
-	return p.runPool(ctx, Describe, p.spec.Stages.Describe, usualBatch, describe.Stage{Describer: p.Model.describer}.Process)
+	return p.runPool(ctx, Describe, p.spec.Stages.Describe.Pool, usualBatch, p.Model.describe.Process)
 }
 
 func (p *process) runInfer(ctx context.Context) error {

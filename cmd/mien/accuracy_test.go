@@ -21,7 +21,6 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/imaging"
-	"mien/models/inference"
 )
 
 // These tests hold the whole pipeline to public data. With -v they print the figures of docs/accuracy.md.
@@ -30,9 +29,7 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 	set, err := dataset.FERPlus(kit.Data(t, "fer2013"))
 	require.NoError(t, err)
 	require.Equal(t, []int{25060, 3199, 3153}, []int{len(set.Train), len(set.Validation), len(set.Test)})
-	file, _, err := expression.Read(expression.Default)
-	require.NoError(t, err)
-	model, err := expression.Open(file, inference.CPU)
+	model, _, err := openModel(expression.Default)
 	require.NoError(t, err)
 	defer model.Close()
 
@@ -45,11 +42,9 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 
 	var right, read, rightAlone, rightThrough float64
 	for i, sample := range set.Test {
-		inputs, err := model.Describe(sample.Face)
+		answer, err := model.Read(sample.Face)
 		require.NoError(t, err)
-		answers, err := model.Classify([][]float32{inputs})
-		require.NoError(t, err)
-		alone := count(answers[0].Top() == sample.Label())
+		alone := count(answer.Top() == sample.Label())
 		right += alone
 		rows := found[path(i)]
 		if at := slices.IndexFunc(rows, func(r kit.Row) bool { return r["emotion"] != nil }); at >= 0 {

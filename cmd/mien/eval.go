@@ -8,7 +8,6 @@ import (
 	"mien/models/dataset"
 	"mien/models/eval"
 	"mien/models/expression"
-	"mien/models/inference"
 )
 
 func evalCommand() *cobra.Command {
@@ -21,13 +20,9 @@ precision, recall and F1, and the confusion matrix. DATA is a folder as for mien
 		Example: "  mien eval fer2013 --model my-model.onnx --split validation",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			file, _, err := expression.Read(name)
+			model, _, err := openModel(name)
 			if err != nil {
 				return err
-			}
-			model, err := expression.Open(file, inference.CPU)
-			if err != nil {
-				return fmt.Errorf("model %s: %w", name, err)
 			}
 			defer model.Close()
 			set, err := dataset.FERPlus(args[0])

@@ -24,7 +24,7 @@ func hd(b *testing.B) string {
 // BenchmarkCameras reads one real RTSP stream as so many cameras, for half a minute. Four are a light
 // load on two cores; the larger number is about three times what they carry.
 func BenchmarkCameras(b *testing.B) {
-	for _, cameras := range []int{4, 16, 64} {
+	for _, cameras := range []int{4, 16, 52} {
 		b.Run(strconv.Itoa(cameras), func(b *testing.B) {
 			s, sources := newStudio(b), ""
 			s.film("open", hd(b))

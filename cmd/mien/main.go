@@ -46,7 +46,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(), trainCommand(), evalCommand())
+	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(), modelsCommand(), trainCommand(), evalCommand())
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return

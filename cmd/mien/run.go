@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mien/models/descriptor"
 	"mien/models/inference"
 	"mien/sinks/files"
 	"mien/sinks/summary"
@@ -85,6 +87,7 @@ wrong call or topology.`,
 	short.Var(&keyFlag{&r.source, "fps", ""}, "fps", "analyse `N` frames for each second, not all")
 	short.Var(&keyFlag{&r.source, "min_face", ""}, "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	short.Var(&keyFlag{&r.workers, "workers", ""}, "workers", "`N` workers for each stage (default one for each core)")
+	short.StringSliceVar(&r.settings.Describe.Descriptors, "descriptors", nil, "also write these `kinds` of descriptor: "+strings.Join(descriptor.Kinds(), ", "))
 	flags := command.Flags()
 	flags.AddFlagSet(short)
 	flags.StringVarP(&r.file, "file", "f", "", "the topology `file`")
@@ -110,7 +113,7 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	default:
 		s = new(spec.Defaults[spec.Spec]())
 		s.Stages, s.Sinks = r.settings, []spec.Sink{r.sink}
-		s.Stages.Detect, s.Stages.Landmarks, s.Stages.Describe, s.Stages.Infer.Pool = r.workers, r.workers, r.workers, r.workers
+		s.Stages.Detect, s.Stages.Landmarks, s.Stages.Describe.Pool, s.Stages.Infer.Pool = r.workers, r.workers, r.workers, r.workers
 		s.Sources, err = spec.Sources(inputs, r.source, outcomes.unusable)
 	}
 	if err != nil {
@@ -136,7 +139,7 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 		return err
 	}
 	options := topology.Options{Stages: r.stages, Duration: r.duration, Ended: outcomes.ended, Progress: bar.set, Log: newLog()}
-	if options.Model, err = topology.ReadModel(s.Stages.Infer.Model); err != nil {
+	if options.Model, err = topology.ReadModel(s.Stages); err != nil {
 		return err
 	}
 	if len(s.Sources) == 0 || r.overwrite && !anyReadable(ctx, s, outcomes) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/models/expression"
 )
 
 const clipFrames = 472
@@ -184,4 +185,26 @@ func TestAbsentDeviceIsAnErrorThatCostsNoResults(t *testing.T) {
 		require.Contains(t, mien(t, 2, "run", portrait, "-o", dir, "--overwrite", "--device", device).stderr.String(), device+" needs")
 	}
 	eachFrameOnce(t, dir, 1)
+}
+
+func TestDescriptorsAreWrittenOnRequest(t *testing.T) {
+	group := kit.Sample(t, kit.Group)
+	require.NoDirExists(t, analyse(t, group)+"/descriptors")
+	dir := analyse(t, group, "--descriptors", "lbp,hog:8,gabor")
+	rows := kit.Rows(t, dir, "descriptors")
+	require.Equal(t, kit.Column(kit.Rows(t, dir, "faces"), "track"), kit.Column(rows, "track"))
+	for kind, length := range map[string]int{"lbp": 36 * 59, "hog": 25 * 36, "gabor": 40 * 24 * 24} {
+		require.Len(t, rows[0][kind], length)
+		require.NotEqual(t, rows[0][kind], rows[1][kind])
+	}
+	require.Nil(t, rows[0]["image"], "no pixels unless asked")
+	require.Contains(t, mien(t, 2, "run", group, "-o", t.TempDir(), "--descriptors", "sift").stderr.String(), "there are image")
+}
+
+func TestEveryListedModelReadsASmile(t *testing.T) {
+	listing := mien(t, 0, "models").stdout.String()
+	for _, name := range expression.Names() {
+		require.Regexp(t, name+` +\d+\.\d MB .* px +\d\d\.\d% on FER\+ validation, N = 3199 +\d+\.\d\d\n`, listing)
+		require.Equal(t, "happiness", faces(t, kit.Sample(t, kit.Portrait), "--model", name)[0]["emotion"], name)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -33,7 +34,7 @@ on the validation split is kept. Each epoch is saved to FILE.onnx.checkpoint, fo
 	}
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "", "the model `file` to write")
-	flags.StringVar(&job.Model, "model", expression.Default, "the network: "+expression.Names())
+	flags.StringVar(&job.Model, "model", expression.Default, "the network: "+strings.Join(expression.Names(), ", "))
 	flags.IntVar(&job.Epochs, "epochs", 60, "passes over the training faces")
 	flags.IntVar(&job.Batch, "batch", 64, "faces in a step")
 	flags.Float64Var(&job.Rate, "rate", 0.004, "the peak learning rate")
@@ -62,10 +63,9 @@ func runTraining(ctx context.Context, job train.Job, data, output string) (err e
 	bar := newProgress("training")
 	defer bar.clear()
 	job.OnStep = bar.set
-	job.OnEpoch = func(e train.Epoch) {
+	job.OnResult = func(after string, accuracy float64) {
 		bar.clear()
-		fmt.Printf("epoch %d/%d: loss %.4f, validation accuracy %.2f%%, %.0f faces/s\n",
-			e.Number, job.Epochs, e.Loss, 100*e.Accuracy, e.FacesPerSecond)
+		fmt.Printf("%s, validation accuracy %.2f%%\n", after, 100*accuracy)
 	}
 	file, err := train.Run(ctx, job)
 	if errors.Is(err, context.Canceled) {
@@ -77,5 +77,5 @@ func runTraining(ctx context.Context, job train.Job, data, output string) (err e
 		return failed(err)
 	}
 	fmt.Println("wrote", output)
-	return failed(os.Remove(job.Checkpoint))
+	return failed(os.RemoveAll(job.Checkpoint))
 }

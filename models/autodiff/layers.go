@@ -16,7 +16,7 @@ const momentum = 0.1
 func (p *Program) compile(l *nn.Layer) (*gorgonia.Node, error) {
 	if l.Op == nn.Input {
 		node, data := p.variable(l.Name, p.batch, l.H, l.W, l.C)
-		p.Inputs = append(p.Inputs, data)
+		p.inputs = append(p.inputs, input{l.Shape, data})
 		return node, nil
 	}
 	x := p.nodes[l.In[0]]
@@ -27,6 +27,8 @@ func (p *Program) compile(l *nn.Layer) (*gorgonia.Node, error) {
 		return p.norm(l).apply()
 	case nn.MaxPool, nn.Average:
 		return p.pool(l).apply()
+	case nn.Join, nn.Slice:
+		return p.rearrange(l).apply()
 	case nn.ReLU:
 		if p.rectified(l.In[0]) {
 			return x, nil
@@ -67,7 +69,7 @@ func (p *Program) op(l *nn.Layer) *op {
 
 func (p *Program) conv(l *nn.Layer) *op {
 	o, k := p.op(l), p.engine.Conv(p.batch, l)
-	o.constant = map[int]bool{0: l.In[0].Op == nn.Input}
+	o.constant = map[int]bool{0: given(l.In[0])}
 	bias := len(l.Params)
 	o.forward = func(x [][]float32, y []float32) error { return k.Forward.Run(x[0], y, x[1], x[bias]) }
 	o.backward = func(x [][]float32, dy []float32, dx [][]float32) error {
@@ -75,6 +77,37 @@ func (p *Program) conv(l *nn.Layer) *op {
 			return err
 		}
 		return k.InputGrad.Run(dy, x[1], dx[0])
+	}
+	return o
+}
+
+// given reports whether a layer holds nothing that is learned, and so needs no gradient.
+func given(l *nn.Layer) bool { return l.Op == nn.Input || l.Op == nn.Slice && given(l.In[0]) }
+
+// rearrange copies channels: a Join's from each input in turn, and a Slice's from within its one.
+func (p *Program) rearrange(l *nn.Layer) *op {
+	o := p.op(l)
+	for _, in := range l.In[1:] {
+		o.inputs = append(o.inputs, p.nodes[in])
+	}
+	each := func(inputs [][]float32, output []float32, move func(in, out []float32)) {
+		at := 0
+		for i, in := range l.In {
+			n := min(in.C, l.C)
+			for pixel := range len(output) / l.C {
+				move(inputs[i][pixel*in.C+l.First:][:n], output[pixel*l.C+at:][:n])
+			}
+			at += n
+		}
+	}
+	o.forward = func(x [][]float32, y []float32) error {
+		each(x, y, func(in, out []float32) { copy(out, in) })
+		return nil
+	}
+	o.backward = func(_ [][]float32, dy []float32, dx [][]float32) error {
+		clear(dx[0])
+		each(dx, dy, func(in, out []float32) { copy(in, out) })
+		return nil
 	}
 	return o
 }

@@ -16,8 +16,6 @@ import (
 // Program runs a network on batches of one size. It works on the network's own parameters, so a
 // change to them counts from the next Run. It is for one goroutine at a time.
 type Program struct {
-	// Inputs has a buffer for each input of the network: batch, row, column, channel.
-	Inputs [][]float32
 	// Targets holds each sample's distribution over the classes, in training.
 	Targets []float32
 	// Learned lists the parameters that have gradients.
@@ -30,10 +28,17 @@ type Program struct {
 	machine  gorgonia.VM
 	nodes    map[*nn.Layer]*gorgonia.Node
 	readers  map[*nn.Layer][]*nn.Layer
+	inputs   []input
 	masks    []mask
 	// result is the loss in training, and the network's first output otherwise.
 	result        *gorgonia.Node
 	params, grads gorgonia.Nodes
+}
+
+// input is the buffer of one of the network's inputs: batch, row, column, channel.
+type input struct {
+	nn.Shape
+	data []float32
 }
 
 type mask struct {
@@ -105,6 +110,19 @@ func (p *Program) learn(param *nn.Param) *gorgonia.Node {
 	node := gorgonia.NodeFromAny(p.graph, t, gorgonia.WithName(param.Name))
 	p.Learned, p.params = append(p.Learned, param), append(p.params, node)
 	return node
+}
+
+// Put sets a member of the batch. values has each of the network's inputs in turn, channels first.
+func (p *Program) Put(place int, values []float32) {
+	for _, in := range p.inputs {
+		sample, pixels := in.data[place*in.Len():][:in.Len()], in.H*in.W
+		for c := range in.C {
+			for i, v := range values[c*pixels:][:pixels] {
+				sample[i*in.C+c] = v
+			}
+		}
+		values = values[in.Len():]
+	}
 }
 
 // Drop draws the values that dropout removes from now on.

@@ -16,9 +16,9 @@ import (
 // everyLayer uses each trainable layer and option, with a value that two layers read.
 func everyLayer() *nn.Graph {
 	g := &nn.Graph{}
-	x := g.Input("x", nn.Shape{C: 1, H: 12, W: 12}).Conv(8, nn.Same(3)).Norm().ReLU().MaxPool(2)
+	x := g.Input("x", nn.Shape{C: 3, H: 12, W: 12}).Channels(1, 2).Conv(8, nn.Same(3)).Norm().ReLU().MaxPool(2)
 	branch := x.GroupConv(8, 8, nn.Same(3)).Biased().ReLU().GroupConv(8, 2, nn.Same(1)).Norm()
-	x.Add(branch.Scale(0.5)).Conv(16, nn.Window{Size: 3, Stride: 2, After: 1}).Average().Dropout(0.25).Dense(3).Output("logits")
+	nn.Concat(x.Sub(branch), x.Channels(2, 3), x).Conv(16, nn.Window{Size: 3, Stride: 2, After: 1}).Average().Dropout(0.25).Dense(3).Output("logits")
 	return g
 }
 
@@ -36,12 +36,21 @@ func scatter(g *nn.Graph, random *rand.Rand) {
 	}
 }
 
-func fill(p *autodiff.Program, random *rand.Rand) {
-	for _, input := range p.Inputs {
-		for i := range input {
-			input[i] = float32(random.NormFloat64())
+// fill puts random samples in the program, and returns them as ONNX Runtime takes them.
+func fill(p *autodiff.Program, g *nn.Graph, batch int, random *rand.Rand) []inference.Tensor {
+	tensors := make([]inference.Tensor, len(g.Inputs()))
+	for place := range batch {
+		var values []float32
+		for i, in := range g.Inputs() {
+			tensors[i].Resize(batch, in.C, in.H, in.W)
+			for j := range in.Len() {
+				tensors[i].Sample(place)[j] = float32(random.NormFloat64())
+			}
+			values = append(values, tensors[i].Sample(place)...)
 		}
+		p.Put(place, values)
 	}
+	return tensors
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
@@ -50,7 +59,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	p, err := autodiff.Training(g, 4, 1)
 	require.NoError(t, err)
 	defer p.Close()
-	fill(p, random)
+	fill(p, g, 4, random)
 	copy(p.Targets, []float32{1, 0, 0, 0.2, 0.8, 0, 0, 0, 1, 0.3, 0.3, 0.4})
 	p.Drop(random)
 	loss := func() float64 {
@@ -79,9 +88,13 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestForwardPassMatchesONNXRuntime(t *testing.T) {
-	dualChannel, _, err := expression.New(expression.Default, 48, []string{"a", "b", "c"})
-	require.NoError(t, err)
-	for name, g := range map[string]*nn.Graph{"every layer": everyLayer(), "dual-channel": dualChannel} {
+	graphs := map[string]*nn.Graph{"every layer": everyLayer()}
+	for _, name := range []string{expression.Default, "affemonet"} {
+		var err error
+		graphs[name], _, err = expression.New(name, 48, []string{"a", "b", "c"})
+		require.NoError(t, err)
+	}
+	for name, g := range graphs {
 		t.Run(name, func(t *testing.T) {
 			const batch = 3
 			random := rand.New(rand.NewPCG(3, 4))
@@ -89,14 +102,12 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 			p, err := autodiff.Forward(g, batch, 1)
 			require.NoError(t, err)
 			defer p.Close()
-			fill(p, random)
+			inputs := fill(p, g, batch, random)
 			require.NoError(t, p.Run())
 
 			var names []string
-			var inputs []inference.Tensor
-			for i, in := range g.Inputs() {
+			for _, in := range g.Inputs() {
 				names = append(names, in.Name)
-				inputs = append(inputs, inference.Tensor{Shape: [4]int{batch, 1, in.H, in.W}, Data: p.Inputs[i]})
 			}
 			session, err := inference.Open(g.ONNX(nil), inference.CPU, names, []string{"logits"})
 			require.NoError(t, err)

@@ -34,15 +34,11 @@ func Score(model *expression.Model, set *dataset.Set, samples []dataset.Sample) 
 		return c, fmt.Errorf("the model tells %v on %d pixels, but %s has %v on %d", model.Labels, model.Size, set.Name, set.Labels, set.Size)
 	}
 	for _, sample := range samples {
-		inputs, err := model.Describe(sample.Face)
+		answer, err := model.Read(sample.Face)
 		if err != nil {
 			return c, err
 		}
-		answers, err := model.Classify([][]float32{inputs})
-		if err != nil {
-			return c, err
-		}
-		c.Counts[sample.Label()][answers[0].Top()]++
+		c.Counts[sample.Label()][answer.Top()]++
 	}
 	return c, nil
 }

@@ -16,7 +16,7 @@ const (
 	// crop names the framing of Align.
 	crop = "fer2013"
 
-	maxSize, maxLabels = 512, 256
+	maxSize, maxLabels, maxInputs = 512, 256, 8
 )
 
 // Card is what a model file says of itself, as JSON under the metadata key "mien".
@@ -66,8 +66,8 @@ func ReadCard(file []byte) (Card, error) {
 		return c, fmt.Errorf("its input size is %d; the limit is %d", c.Size, maxSize)
 	case distinct != len(c.Labels) || distinct < 2 || distinct > maxLabels:
 		return c, fmt.Errorf("it must have 2 to %d labels, all different", maxLabels)
-	case len(c.Descriptors) == 0:
-		return c, errors.New("it names no input")
+	case len(c.Descriptors) == 0 || len(c.Descriptors) > maxInputs:
+		return c, fmt.Errorf("it must name 1 to %d inputs", maxInputs)
 	}
 	return c, nil
 }

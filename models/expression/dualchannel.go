@@ -5,11 +5,10 @@ import "mien/models/nn"
 // dualChannel is the network of "Facial Expression Recognition Based on Dual-Channel Fusion with
 // Edge Features": twelve convolutions on the image, eight on its Canny edges, and a weighted sum of
 // the two. It ends in 128 features where the paper has 512.
-func dualChannel(g *nn.Graph, size, classes int) *nn.Layer {
+func dualChannel(in inputs, classes int) *nn.Layer {
 	const alpha, beta = 0.9, 0.1
-	face := nn.Shape{C: 1, H: size, W: size}
-	image := vgg(g.Input("image", face), []int{16, 16}, []int{32, 32}, []int{64, 64, 64}, []int{96, 96, 96}, []int{128, 128})
-	edges := vgg(g.Input("canny", face), []int{8}, []int{16}, []int{32, 32}, []int{48, 48}, []int{64, 128})
+	image := vgg(in("image"), []int{16, 16}, []int{32, 32}, []int{64, 64, 64}, []int{96, 96, 96}, []int{128, 128})
+	edges := vgg(in("canny"), []int{8}, []int{16}, []int{32, 32}, []int{48, 48}, []int{64, 128})
 	return image.Scale(alpha).Add(edges.Scale(beta)).Dropout(0.2).Dense(classes)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 )
 
 // weights holds the models that we trained.
@@ -20,7 +21,7 @@ func Read(name string) ([]byte, Card, error) {
 		file, err = os.ReadFile(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, Card{}, fmt.Errorf("model %s: there is no such file, and the built-in models are: %s", name, Names())
+		return nil, Card{}, fmt.Errorf("model %s: there is no such file, and the built-in models are: %s", name, strings.Join(Names(), ", "))
 	}
 	var card Card
 	if err == nil {

@@ -16,22 +16,31 @@ import (
 type Describer struct {
 	size        int
 	descriptors []descriptor.Descriptor
+	// length counts the values of them all.
+	length int
 }
 
 // NewDescriber returns the describer for the model with this card.
 func NewDescriber(card Card) (Describer, error) {
-	descriptors, err := descriptor.Named(card.Descriptors)
-	return Describer{card.Size, descriptors}, err
+	d := Describer{size: card.Size}
+	for _, name := range card.Descriptors {
+		next, err := descriptor.New(name, card.Size)
+		if err != nil {
+			return d, err
+		}
+		d.descriptors, d.length = append(d.descriptors, next), d.length+next.Shape.Len()
+	}
+	return d, nil
 }
 
 // Describe returns the descriptors of an aligned face of the model's size, one after another.
 func (d Describer) Describe(face codecs.Plane) ([]float32, error) {
-	n := d.size * d.size
-	values := make([]float32, n*len(d.descriptors))
-	for i, describe := range d.descriptors {
-		if err := describe(face, values[i*n:][:n]); err != nil {
+	values, at := make([]float32, d.length), 0
+	for _, next := range d.descriptors {
+		if err := next.Compute(face, values[at:][:next.Shape.Len()]); err != nil {
 			return nil, err
 		}
+		at += next.Shape.Len()
 	}
 	return values, nil
 }
@@ -57,7 +66,7 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 		return nil, err
 	}
 	// A network that does not fit its card fails here, and not on the first face.
-	if _, err := m.Classify([][]float32{make([]float32, len(card.Descriptors)*card.Size*card.Size)}); err != nil {
+	if _, err := m.Classify([][]float32{make([]float32, m.length)}); err != nil {
 		m.Close()
 		return nil, err
 	}
@@ -67,18 +76,32 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 // Close frees the model.
 func (m *Model) Close() { m.session.Close() }
 
+// Read returns the probability of each label for one aligned face.
+func (m *Model) Read(face codecs.Plane) (codecs.Floats, error) {
+	inputs, err := m.Describe(face)
+	if err != nil {
+		return nil, err
+	}
+	probabilities, err := m.Classify([][]float32{inputs})
+	if err != nil {
+		return nil, err
+	}
+	return probabilities[0], nil
+}
+
 // Classify returns the probability of each label for each face, given what Describe made of it.
 // A face's result does not depend on the rest of the batch.
 func (m *Model) Classify(faces [][]float32) ([]codecs.Floats, error) {
-	n := m.Size * m.Size
-	inputs, logits := make([]inference.Tensor, len(m.Descriptors)), make([]inference.Tensor, 1)
-	for i := range inputs {
-		inputs[i].Resize(len(faces), 1, m.Size, m.Size)
-		for j, face := range faces {
-			if len(face) != n*len(inputs) {
-				return nil, fmt.Errorf("the model reads %d values a face, not %d", n*len(inputs), len(face))
-			}
-			copy(inputs[i].Sample(j), face[i*n:])
+	inputs, logits := make([]inference.Tensor, len(m.descriptors)), make([]inference.Tensor, 1)
+	for i, d := range m.descriptors {
+		inputs[i].Resize(len(faces), d.Shape.C, d.Shape.H, d.Shape.W)
+	}
+	for j, face := range faces {
+		if len(face) != m.length {
+			return nil, fmt.Errorf("the model reads %d values a face, not %d", m.length, len(face))
+		}
+		for i := range inputs {
+			face = face[copy(inputs[i].Sample(j), face):]
 		}
 	}
 	logits[0].Resize(len(faces), len(m.Labels), 1, 1)

@@ -1,39 +1,48 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"mien/models/descriptor"
 	"mien/models/nn"
 )
 
 // Default names the model that runs unless another is asked for.
 const Default = "dual-channel"
 
-// A network adds its layers to a graph and returns the logits. It names each input after the
-// descriptor that feeds it.
-type network func(g *nn.Graph, size, classes int) *nn.Layer
+// A network builds on its inputs, and returns the logits.
+type network func(in inputs, classes int) *nn.Layer
+
+// inputs adds the input that the descriptor with this name feeds.
+type inputs func(descriptor string) *nn.Layer
 
 var networks = map[string]network{
-	Default: dualChannel,
+	Default:      dualChannel,
+	"affemonet":  affEmoNet,
+	"lbp-svm":    svm("lbp"),
+	"hog-svm":    svm("hog"),
+	"rarity-svm": svm("rarity_histogram"),
 }
 
 // Names lists the networks.
-func Names() string { return strings.Join(slices.Sorted(maps.Keys(networks)), ", ") }
+func Names() []string { return slices.Sorted(maps.Keys(networks)) }
 
 // New returns the named network, untrained, for faces of size×size pixels.
 func New(name string, size int, labels []string) (*nn.Graph, Card, error) {
 	build, ok := networks[name]
 	if !ok {
-		return nil, Card{}, fmt.Errorf("no network is named %q; there are: %s", name, Names())
+		return nil, Card{}, fmt.Errorf("no network is named %q; there are: %s", name, strings.Join(Names(), ", "))
 	}
-	g := &nn.Graph{}
-	build(g, size, len(labels)).Output(output)
-	card := Card{Format: format, Name: name, Labels: labels, Crop: crop, Size: size}
-	for _, in := range g.Inputs() {
-		card.Descriptors = append(card.Descriptors, in.Name)
-	}
-	return g, card, nil
+	g, card := &nn.Graph{}, Card{Format: format, Name: name, Labels: labels, Crop: crop, Size: size}
+	var errs error
+	build(func(name string) *nn.Layer {
+		d, err := descriptor.New(name, size)
+		errs, card.Descriptors = errors.Join(errs, err), append(card.Descriptors, name)
+		return g.Input(name, d.Shape)
+	}, len(labels)).Output(output)
+	return g, card, errs
 }

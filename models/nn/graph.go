@@ -19,10 +19,12 @@ const (
 	Scale
 	Dropout
 	Upsample
+	Join
+	Slice
 )
 
 func (o Op) String() string {
-	return [...]string{"input", "conv", "norm", "relu", "maxpool", "average", "add", "scale", "dropout", "upsample"}[o]
+	return [...]string{"input", "conv", "norm", "relu", "maxpool", "average", "add", "scale", "dropout", "upsample", "join", "slice"}[o]
 }
 
 // Epsilon is added to the variance in a Norm layer.
@@ -59,6 +61,8 @@ type Layer struct {
 	Groups int
 	// Factor is a Scale's multiplier, or the share of values that a Dropout drops.
 	Factor float32
+	// First is a Slice's first channel.
+	First int
 
 	graph *Graph
 }
@@ -126,6 +130,9 @@ func (x *Layer) Biased() *Layer {
 // Dense connects every channel of a 1×1 layer to each of n outputs.
 func (x *Layer) Dense(n int) *Layer { return x.Conv(n, Same(1)).Biased() }
 
+// Flat connects every value of a square layer to each of n outputs, without a bias.
+func (x *Layer) Flat(n int) *Layer { return x.Conv(n, Window{Size: x.H, Stride: 1}) }
+
 // Norm is batch normalisation.
 func (x *Layer) Norm() *Layer {
 	l := x.then(Norm, x.Shape)
@@ -154,6 +161,25 @@ func (x *Layer) Average() *Layer { return x.then(Average, Shape{x.C, 1, 1}) }
 func (x *Layer) Add(y *Layer) *Layer {
 	l := x.then(Add, x.Shape)
 	l.In = append(l.In, y)
+	return l
+}
+
+// Sub takes y from x.
+func (x *Layer) Sub(y *Layer) *Layer { return x.Add(y.Scale(-1)) }
+
+// Concat puts the channels of layers of one size after each other.
+func Concat(layers ...*Layer) *Layer {
+	l := layers[0].then(Join, layers[0].Shape)
+	for _, next := range layers[1:] {
+		l.In, l.C = append(l.In, next), l.C+next.C
+	}
+	return l
+}
+
+// Channels takes n channels, from the first.
+func (x *Layer) Channels(first, n int) *Layer {
+	l := x.then(Slice, Shape{n, x.H, x.W})
+	l.First = first
 	return l
 }
 

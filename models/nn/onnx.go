@@ -12,6 +12,7 @@ const (
 	irVersion = 8
 	opset     = 17
 	onnxFloat = 1
+	onnxInt64 = 7
 )
 
 // ONNX returns the network as an ONNX file that carries the given metadata. Its tensors are
@@ -85,6 +86,11 @@ func operator(l *Layer) (kind string, attributes []message, constants []*Param) 
 	case Upsample:
 		scales := &Param{Name: l.Name + ".scales", Dims: []int{4}, Data: []float32{1, 1, 2, 2}}
 		return "Resize", []message{attribute("mode", 3).text(4, "linear")}, []*Param{{}, scales}
+	case Join:
+		return "Concat", []message{attribute("axis", 2).number(3, 1)}, nil
+	case Slice:
+		index := func(name string, v int) *Param { return &Param{Name: l.Name + name, Dims: []int{1}, indices: []int{v}} }
+		return "Slice", nil, []*Param{index(".start", l.First), index(".end", l.First+l.C), index(".axis", 1)}
 	default: // Dropout does nothing once trained.
 		return "Identity", nil, nil
 	}
@@ -101,15 +107,21 @@ func integers(name string, values ...int) message {
 }
 
 func initialiser(p *Param) message {
-	m := message{}.number(2, onnxFloat).text(8, p.Name)
+	m := message{}.text(8, p.Name)
 	for _, d := range p.Dims {
 		m = m.number(1, d)
+	}
+	if p.indices != nil {
+		for _, v := range p.indices {
+			m = m.number(7, v)
+		}
+		return m.number(2, onnxInt64)
 	}
 	raw := make([]byte, 0, 4*len(p.Data))
 	for _, v := range p.Data {
 		raw = protowire.AppendFixed32(raw, math.Float32bits(v))
 	}
-	return m.bytes(9, raw)
+	return m.number(2, onnxFloat).bytes(9, raw)
 }
 
 func valueInfo(name string, s Shape) message {

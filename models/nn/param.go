@@ -23,6 +23,8 @@ type Param struct {
 	Role Role
 	Dims []int
 	Data []float32
+	// indices stands in for Data in an exported constant of integers.
+	indices []int
 }
 
 // Learned reports whether gradients change p.

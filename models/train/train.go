@@ -45,18 +45,10 @@ type Job struct {
 	// Checkpoint is the file that is written after each epoch. Resume starts from it.
 	Checkpoint string
 	Resume     bool
-	// OnStep is called after each batch, and OnEpoch once the epoch is in the checkpoint.
-	OnStep  func(done, total int)
-	OnEpoch func(Epoch)
-}
-
-// Epoch reports one pass over the training faces.
-type Epoch struct {
-	Number int
-	Loss   float64
-	// Accuracy is measured on the validation split.
-	Accuracy       float64
-	FacesPerSecond float64
+	// OnStep is told how far the run is. OnResult is told the accuracy on the validation split after
+	// each epoch, or each cost that an SVM tries.
+	OnStep   func(done, total int)
+	OnResult func(after string, accuracy float64)
 }
 
 type trainer struct {
@@ -83,39 +75,52 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 	}
 	t.network.Initialise(t.random(0))
 	t.state = newCheckpoint(job.Recipe, checksum(job.Data.Train), t.network)
-	if job.Resume {
-		if err := t.state.restore(job.Checkpoint); err != nil {
-			return nil, err
-		}
+	fit := t.descend
+	if expression.IsSVM(job.Model) {
+		fit = t.fitSVM
 	}
-	if t.program, err = autodiff.Training(t.network, job.Batch, max(job.Threads, 1)); err != nil {
+	if err := fit(ctx); err != nil {
 		return nil, err
 	}
-	defer t.program.Close()
+	return t.state.Best, nil
+}
 
-	for t.state.Epochs < job.Epochs {
-		epoch, err := t.epoch(ctx)
-		if err != nil {
-			return nil, err
+// descend follows the gradients, epoch by epoch.
+func (t *trainer) descend(ctx context.Context) (err error) {
+	if t.Resume {
+		if err := t.state.restore(t.Checkpoint); err != nil {
+			return err
 		}
-		if epoch.Accuracy, err = t.validate(); err != nil {
-			return nil, err
+	}
+	if t.program, err = autodiff.Training(t.network, t.Batch, max(t.Threads, 1)); err != nil {
+		return err
+	}
+	defer t.program.Close()
+	for t.state.Epochs < t.Epochs {
+		report, err := t.epoch(ctx)
+		if err != nil {
+			return err
+		}
+		accuracy, err := t.validate()
+		if err != nil {
+			return err
 		}
 		t.state.Epochs++
-		if err := t.state.save(job.Checkpoint); err != nil {
-			return nil, err
+		if err := t.state.save(t.Checkpoint); err != nil {
+			return err
 		}
-		job.OnEpoch(epoch)
+		t.OnResult(report, accuracy)
 	}
-	return t.state.Best, nil
+	return nil
 }
 
 // random returns the generator of an epoch, counted from 1.
 func (t *trainer) random(epoch int) *rand.Rand { return rand.New(rand.NewPCG(t.Seed, uint64(epoch))) }
 
-func (t *trainer) epoch(ctx context.Context) (Epoch, error) {
-	report := Epoch{Number: t.state.Epochs + 1}
-	random, start := t.random(report.Number), time.Now()
+// epoch makes one pass over the training faces, and describes it.
+func (t *trainer) epoch(ctx context.Context) (report string, err error) {
+	number, loss := t.state.Epochs+1, 0.0
+	random, start := t.random(number), time.Now()
 	order := random.Perm(len(t.Data.Train))
 	steps := len(order) / t.Batch
 	for i := range steps {
@@ -129,7 +134,7 @@ func (t *trainer) epoch(ctx context.Context) (Epoch, error) {
 		if err := t.program.Run(); err != nil {
 			return report, err
 		}
-		if report.Loss += float64(t.program.Loss()) / float64(steps); math.IsNaN(report.Loss) {
+		if loss += float64(t.program.Loss()) / float64(steps); math.IsNaN(loss) {
 			return report, errors.New("training diverged; lower the learning rate")
 		}
 		step, total := t.state.Epochs*steps+i+1, t.Epochs*steps
@@ -139,13 +144,11 @@ func (t *trainer) epoch(ctx context.Context) (Epoch, error) {
 		}
 		t.OnStep(step, total)
 	}
-	report.FacesPerSecond = float64(steps*t.Batch) / time.Since(start).Seconds()
-	return report, nil
+	return fmt.Sprintf("epoch %d/%d: loss %.4f, %.0f faces/s", number, t.Epochs, loss, float64(steps*t.Batch)/time.Since(start).Seconds()), nil
 }
 
 // fill puts the training samples with these indices into the program, augmented.
 func (t *trainer) fill(indices []int, random *rand.Rand) error {
-	n := t.card.Size * t.card.Size
 	for place, index := range indices {
 		sample := t.Data.Train[index]
 		face, err := augment(sample.Face, random)
@@ -156,9 +159,7 @@ func (t *trainer) fill(indices []int, random *rand.Rand) error {
 		if err != nil {
 			return err
 		}
-		for i, input := range t.program.Inputs {
-			copy(input[place*n:][:n], values[i*n:])
-		}
+		t.program.Put(place, values)
 		copy(t.program.Targets[place*len(sample.Votes):], sample.Votes)
 	}
 	return nil

@@ -33,7 +33,7 @@ func job(t *testing.T, seed uint64) train.Job {
 	return train.Job{
 		Recipe:     train.Recipe{Model: expression.Default, Epochs: 4, Batch: 8, Rate: 0.002, Decay: 0.05, Seed: seed},
 		Data:       &dataset.Set{Name: "stripes", Labels: []string{"flat", "upright"}, Size: 32, Train: stripes(64, 1), Validation: stripes(40, 2)},
-		Checkpoint: t.TempDir() + "/checkpoint", OnStep: func(int, int) {}, OnEpoch: func(train.Epoch) {},
+		Checkpoint: t.TempDir() + "/checkpoint", OnStep: func(int, int) {}, OnResult: func(string, float64) {},
 	}
 }
 
@@ -67,4 +67,16 @@ func TestTrainingLearnsAndResumesToTheSameModel(t *testing.T) {
 	other, err := train.Run(t.Context(), job(t, 2))
 	require.NoError(t, err)
 	require.False(t, bytes.Equal(whole, other))
+}
+
+func TestSVMsLearn(t *testing.T) {
+	for _, name := range []string{"lbp-svm", "hog-svm", "rarity-svm"} {
+		j := job(t, 1)
+		j.Model = name
+		file, err := train.Run(t.Context(), j)
+		require.NoError(t, err)
+		card, err := expression.ReadCard(file)
+		require.NoError(t, err)
+		require.Equal(t, 1.0, card.Accuracy.Share, name)
+	}
 }

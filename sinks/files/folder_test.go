@@ -152,7 +152,7 @@ func FuzzJournal(f *testing.F) {
 	j.add(frame(0, time.Now()))
 	f.Add(j.buffer)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		e := entries{reader: bufio.NewReader(bytes.NewReader(data))}
+		e := entries{reader: bufio.NewReader(bytes.NewReader(data)), left: len(data)}
 		for read := 0; e.next(new(codecs.Frame)) == nil; {
 			read += entryHeader + len(e.data)
 			require.LessOrEqual(t, read, len(data))

@@ -16,7 +16,7 @@ import (
 
 // A journal is a series of entries: a codecs.Run, then a codecs.Frame each. An entry is its length
 // and its CRC-32C, four little-endian bytes each, and then what codecs.Marshal gives.
-const entryHeader, maxEntry = 8, 64 << 20
+const entryHeader = 8
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -57,7 +57,9 @@ func (j *journal) flush() error {
 // entries reads a journal.
 type entries struct {
 	reader *bufio.Reader
-	data   []byte
+	// left counts the bytes not yet read.
+	left int
+	data []byte
 }
 
 // next reads an entry into value. It returns io.EOF at the end, which is the first entry that is not
@@ -67,7 +69,7 @@ func (e *entries) next(value any) error {
 	_, err := io.ReadFull(e.reader, header[:])
 	if err == nil {
 		size := int(binary.LittleEndian.Uint32(header[:]))
-		if size == 0 || size > maxEntry {
+		if e.left -= entryHeader + size; size == 0 || e.left < 0 {
 			return io.EOF
 		}
 		e.data = append(e.data[:0], make([]byte, size)...)

@@ -46,7 +46,7 @@ func (l layout) journals() ([]string, error) {
 
 // parts lists the part files that Mien wrote to a table, or to any for "".
 func (l layout) parts(table string) (paths []string, err error) {
-	for _, t := range codecs.Tables(nil) {
+	for _, t := range codecs.Tables(codecs.Run{}) {
 		if table != "" && table != t.Name {
 			continue
 		}

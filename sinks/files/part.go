@@ -13,8 +13,8 @@ import (
 	"mien/codecs"
 )
 
-// batchRows is the size of a record batch, and so bounds the memory that writing takes.
-const batchRows = 4096
+// batchBytes is the journal's bytes that make a record batch, and so bounds the memory that writing takes.
+const batchBytes = 4 << 20
 
 // part is an Arrow IPC file that is being written outside its table's folder.
 type part struct {
@@ -23,6 +23,7 @@ type part struct {
 	file    *renameio.PendingFile
 	writer  *ipc.FileWriter
 	builder *array.RecordBuilder
+	pending int
 }
 
 func newPart(path, scratch string, table codecs.Table, run codecs.Run) (*part, error) {
@@ -38,13 +39,16 @@ func newPart(path, scratch string, table codecs.Table, run codecs.Run) (*part, e
 	if err != nil {
 		return nil, errors.Join(err, file.Cleanup())
 	}
-	return &part{path, table, file, writer, array.NewRecordBuilder(memory.DefaultAllocator, schema)}, nil
+	return &part{path, table, file, writer, array.NewRecordBuilder(memory.DefaultAllocator, schema), 0}, nil
 }
 
-func (p *part) append(f *codecs.Frame) error {
-	if p.table.Append(p.builder, f); p.builder.Field(0).Len() < batchRows {
+// append adds the rows of a frame that took size bytes in the journal.
+func (p *part) append(f *codecs.Frame, size int) error {
+	p.table.Append(p.builder, f)
+	if p.pending += size; p.pending < batchBytes {
 		return nil
 	}
+	p.pending = 0
 	return p.flush()
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mien/codecs"
 )
@@ -20,13 +21,17 @@ func (l layout) roll(s *state) error {
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
 	r := roller{layout: l, state: s, parts: map[string]*part{}}
 	defer func() {
 		for _, p := range r.parts {
 			p.discard()
 		}
 	}()
-	if err := r.read(&entries{reader: bufio.NewReaderSize(file, 1<<16)}); !errors.Is(err, io.EOF) {
+	if err := r.read(&entries{reader: bufio.NewReaderSize(file, 1<<16), left: int(info.Size())}); !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, step := range []func(*part) error{(*part).finish, (*part).publish} {
@@ -56,7 +61,7 @@ func (r *roller) read(journal *entries) error {
 	if err := journal.next(&r.run); err != nil {
 		return err
 	}
-	tables := codecs.Tables(r.run.Labels)
+	tables := slices.DeleteFunc(codecs.Tables(r.run), func(t codecs.Table) bool { return t.Omitted })
 	// A table with no part yet gets one even with no rows, so that readers find its schema.
 	missing := map[string]bool{}
 	for _, t := range tables {
@@ -74,7 +79,7 @@ func (r *roller) read(journal *entries) error {
 		advance(r.state.Streams, f)
 		for _, t := range tables {
 			if t.Rows(f) > 0 || missing[t.Name] && f.Analysed() {
-				if err := r.append(t, f); err != nil {
+				if err := r.append(t, f, len(journal.data)); err != nil {
 					return err
 				}
 				missing[t.Name], r.state.Labels = false, r.run.Labels
@@ -83,7 +88,7 @@ func (r *roller) read(journal *entries) error {
 	}
 }
 
-func (r *roller) append(t codecs.Table, f *codecs.Frame) error {
+func (r *roller) append(t codecs.Table, f *codecs.Frame, size int) error {
 	folder := r.layout.folder(t.Name, f)
 	if r.parts[folder] == nil {
 		p, err := newPart(filepath.Join(folder, partName(r.run.ID, r.state.Rolled+1)), r.layout.scratch(), t, r.run)
@@ -92,5 +97,5 @@ func (r *roller) append(t codecs.Table, f *codecs.Frame) error {
 		}
 		r.parts[folder] = p
 	}
-	return r.parts[folder].append(f)
+	return r.parts[folder].append(f, size)
 }

@@ -3,19 +3,45 @@ package decode
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"mien/codecs"
 	"mien/codecs/video"
 )
 
-// A frame that has waited longer than stale is decoded, for the sake of those after it, and dropped.
-// From hopeless, packets are dropped undecoded up to the next key frame.
-const stale, hopeless = 300 * time.Millisecond, time.Second
+const (
+	// A packet that has waited longer than stale is dropped.
+	stale = 500 * time.Millisecond
+	// After a hiccup, stale packets are still decoded for up to catchUp, for the sake of those that
+	// build on them. Under lasting overload that would take the time that analysis needs, so it is
+	// done once in each rest. Otherwise packets are dropped undecoded up to the next key frame.
+	catchUp, rest = 500 * time.Millisecond, 20 * time.Second
+)
+
+// Turns lets a few frames at a time, of all cameras, be in work, in the order of asking. Overload so
+// makes packets wait, which is cheap and fair, and not half-analysed frames.
+type Turns interface {
+	Acquire(ctx context.Context, n int64) error
+	Release(n int64)
+}
+
+// Live describes how to read a camera.
+type Live struct {
+	Camera video.Camera
+	// FPS is the frames to give for each second; 0 takes them all.
+	FPS float64
+	// From is where the camera's earlier frames ended.
+	From   codecs.Position
+	Turns  Turns
+	Counts *Counts
+	Log    *slog.Logger
+}
 
 // Camera gives the fresh frames of a live source, and drops those that its caller is too slow for.
 // It reconnects for ever, and its frames' index and pts keep rising when it does.
 type Camera struct {
+	Live
 	receiver receiver
 	stop     context.CancelFunc
 	clock    liveClock
@@ -23,22 +49,21 @@ type Camera struct {
 
 	decoder *video.Decoder
 	stamped bool
-	// first is the index of the frame in packet number 1.
-	first int64
 	// last is the newest packet taken from the queue. held counts the packets in the decoder.
 	last item
 	held int64
-	// lost is set while the decoder lacks a frame that the next packets build on.
-	lost bool
+	// lost is set while the decoder lacks a frame that the next packets build on, and late if the
+	// last packet was stale. behind is when the last attempt to catch up began.
+	lost, late bool
+	behind     time.Time
 }
 
-// OpenCamera starts to receive from a camera, to give fps frames a second, or all for 0. Its frames
-// follow on from a position.
-func OpenCamera(camera video.Camera, fps float64, from codecs.Position, counts *Counts, log *slog.Logger) *Camera {
+// OpenCamera starts to receive from a camera.
+func OpenCamera(live Live) *Camera {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Camera{
-		receiver: receiver{camera: camera, counts: counts, log: log, queue: make(chan item, queuePackets)},
-		stop:     stop, clock: liveClock{pts: from.PTS, arrival: from.Time}, sampler: sampler{fps: fps}, first: from.Next,
+		Live: live, stop: stop, clock: liveClock{pts: live.From.PTS, arrival: live.From.Time}, sampler: sampler{fps: live.FPS},
+		receiver: receiver{camera: live.Camera, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets)},
 	}
 	go c.receiver.run(ctx)
 	return c
@@ -47,50 +72,84 @@ func OpenCamera(camera video.Camera, fps float64, from codecs.Position, counts *
 // Next waits for a frame, or else says why there is none. After ctx has ended, it may be called
 // again with another.
 func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
-	for ctx.Err() == nil {
-		if frame := c.decoded(); frame != nil {
-			return frame, nil
-		}
+	frame := c.decoded()
+	for frame == nil && ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case next, open := <-c.receiver.queue:
 			if !open {
 				return nil, Stopped(c.receiver.err)
+			} else if next.decoder != nil {
+				c.closeDecoder()
+				c.decoder, c.stamped, c.clock.stamped = next.decoder, next.stamped, false
+			} else {
+				frame = c.take(ctx, next)
 			}
-			c.take(next)
 		}
 	}
-	return nil, Stopped(context.Canceled)
+	if frame == nil {
+		return nil, Stopped(context.Canceled)
+	}
+	return frame, nil
 }
 
-// take gives an item to the decoder, or drops it.
-func (c *Camera) take(next item) {
-	if next.decoder != nil {
-		c.closeDecoder()
-		c.decoder, c.stamped, c.clock.stamped = next.decoder, next.stamped, false
-		return
-	}
+// take decodes a packet in its turn, or drops it. A frame that comes of it keeps the turn until its
+// picture is released.
+func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	c.receiver.bytes.Add(-int64(next.packet.Size()))
-	late := time.Since(next.arrival) > hopeless
-	if !c.lost && (late || next.number != c.last.number+1) {
-		c.lost = true
-		c.decoder.Reset()
-		c.drop(c.held)
-	}
-	c.lost, c.last = late || c.lost && !next.packet.Key(), next
+	follows := !c.lost && next.number == c.last.number+1
+	c.last = next
 	c.held++
-	if c.lost {
-		next.packet.Free()
-		c.drop(1)
-	} else if err := c.decoder.Send(next.packet, next.arrival.UnixMicro()); err != nil {
+	if !follows && !next.packet.Key() || c.tooLate() {
+		return c.lose(&c.Counts.Dropped)
+	}
+	if c.Turns.Acquire(ctx, 1) != nil {
+		return c.lose(&c.Counts.Skipped)
+	}
+	frame := c.decode(follows)
+	if frame == nil {
+		c.Turns.Release(1)
+		return nil
+	}
+	frame.Picture.OnRelease(func() { c.Turns.Release(1) })
+	return frame
+}
+
+func (c *Camera) decode(follows bool) *codecs.Frame {
+	if c.tooLate() {
+		return c.lose(&c.Counts.Dropped)
+	}
+	if !follows {
+		c.decoder.Reset()
+		c.drop(c.held - 1)
+	}
+	c.lost = false
+	if err := c.decoder.Send(c.last.packet, c.last.arrival.UnixMicro()); err != nil {
 		c.drop(1)
 	}
+	return c.decoded()
+}
+
+// tooLate reports whether the last packet is not even worth decoding.
+func (c *Camera) tooLate() bool {
+	if c.late = time.Since(c.last.arrival) > stale; c.late && time.Since(c.behind) > rest {
+		c.behind = time.Now()
+	}
+	return c.late && time.Since(c.behind) > catchUp
+}
+
+// lose gives up the last packet, and with it what the decoder holds back. It returns no frame.
+func (c *Camera) lose(count *atomic.Int64) *codecs.Frame {
+	c.last.packet.Free()
+	count.Add(c.held)
+	c.lost, c.held = true, 0
+	return nil
 }
 
 // drop gives up on n of the packets that are held.
 func (c *Camera) drop(n int64) {
 	c.held -= n
-	c.receiver.counts.Dropped.Add(n)
+	c.Counts.Dropped.Add(n)
 }
 
 // decoded returns the decoder's next frame that is wanted and fresh, or nil.
@@ -103,17 +162,17 @@ func (c *Camera) decoded() *codecs.Frame {
 			return nil
 		}
 		c.held--
-		frame := &codecs.Frame{Index: c.first + c.last.number - 1 - c.held}
+		frame := &codecs.Frame{Index: c.From.Next + c.last.number - 1 - c.held}
 		frame.PTS, frame.Time = c.clock.read(decoded.Stamp, decoded.Stamped && c.stamped, decoded.Tag)
-		switch counts := c.receiver.counts; {
+		switch {
 		case !c.sampler.take(frame.PTS):
 			decoded.Free()
-			counts.Skipped.Add(1)
-		case time.Since(c.last.arrival) > stale:
+			c.Counts.Skipped.Add(1)
+		case c.late:
 			decoded.Free()
-			counts.Dropped.Add(1)
+			c.Counts.Dropped.Add(1)
 		case decoded.Picture(frame) != nil:
-			counts.Dropped.Add(1)
+			c.Counts.Dropped.Add(1)
 		default:
 			return frame
 		}
@@ -139,7 +198,7 @@ func (c *Camera) Close() {
 			c.held++
 		}
 	}
-	c.receiver.counts.Skipped.Add(c.held)
+	c.Counts.Skipped.Add(c.held)
 	c.held = 0
 	c.closeDecoder()
 }

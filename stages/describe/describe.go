@@ -3,11 +3,16 @@ package describe
 
 import (
 	"mien/codecs"
+	"mien/models/descriptor"
 	"mien/models/expression"
 )
 
 // Stage is safe for concurrent use.
-type Stage struct{ Describer expression.Describer }
+type Stage struct {
+	Describer expression.Describer
+	// Kept are the descriptors that go on to the sinks.
+	Kept []descriptor.Descriptor
+}
 
 // Process replaces each face's patch with the model's inputs.
 func (s Stage) Process(frames []*codecs.Frame) {
@@ -20,6 +25,16 @@ func (s Stage) Process(frames []*codecs.Frame) {
 			return err
 		}
 		f.Patch = nil
+		for _, d := range s.Kept {
+			values := make(codecs.Floats, d.Shape.Len())
+			if err := d.Compute(aligned, values); err != nil {
+				return err
+			}
+			if f.Descriptors == nil {
+				f.Descriptors = map[string]codecs.Floats{}
+			}
+			f.Descriptors[descriptor.Kind(d.Name)] = values
+		}
 		f.Inputs, err = s.Describer.Describe(aligned)
 		return err
 	})

@@ -62,7 +62,7 @@ func Parse(path string, text []byte) (*Spec, error) {
 	r.read(root, reflect.ValueOf(&s).Elem(), "", "")
 	r.checkSources(s.Sources)
 	r.checkServices(&s)
-	r.checkModel(&s.Stages.Infer.Model)
+	r.checkModel(&s.Stages)
 	if len(r.mistakes) == 0 {
 		return &s, nil
 	}
@@ -164,11 +164,13 @@ func (s *Spec) SetHTTP(address string) error {
 	return rule(err == nil && portErr == nil, "must be HOST:PORT, such as 127.0.0.1:8420")
 }
 
-func (r *reader) checkModel(model *string) {
-	if !expression.BuiltIn(*model) {
-		*model = r.path(*model)
-		if _, _, err := expression.Read(*model); err != nil {
-			r.fail("stages.infer.model", "%v", err)
-		}
+func (r *reader) checkModel(stages *Stages) {
+	if !expression.BuiltIn(stages.Infer.Model) {
+		stages.Infer.Model = r.path(stages.Infer.Model)
+	}
+	if _, card, err := expression.Read(stages.Infer.Model); err != nil {
+		r.fail("stages.infer.model", "%v", err)
+	} else if _, err := stages.Describe.Kept(card.Size); err != nil {
+		r.fail("stages.describe.descriptors", "%v", err)
 	}
 }

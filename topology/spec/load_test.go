@@ -77,7 +77,7 @@ t.yaml:9: sources[2].url: is required
 t.yaml:10: sources[3].…: is not a key here; the keys are name, url, fps, min_face, zones, transport, timeout
 t.yaml:10: sources[3].url: must look like rtsp://USER:PASSWORD@HOST:PORT, with any , in a password written as %2C
 t.yaml:12: stages.infer.colour: is not a key here; the keys are workers, model, device, batch, max_wait
-t.yaml:12: stages.infer.model: model absent.onnx: there is no such file, and the built-in models are: `+expression.Names())
+t.yaml:12: stages.infer.model: model absent.onnx: there is no such file, and the built-in models are: `+strings.Join(expression.Names(), ", "))
 }
 
 func TestFilesPastALimitAreRefused(t *testing.T) {

@@ -3,9 +3,12 @@
 package spec
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"mien/codecs"
+	"mien/models/descriptor"
 	"mien/stages/detect"
 )
 
@@ -56,15 +59,36 @@ type Polygon [][]float64
 
 // Stages holds the settings of those stages that have any.
 type Stages struct {
-	Detect    Pool  `yaml:"detect"`
-	Landmarks Pool  `yaml:"landmarks"`
-	Describe  Pool  `yaml:"describe"`
-	Infer     Infer `yaml:"infer"`
+	Detect    Pool     `yaml:"detect"`
+	Landmarks Pool     `yaml:"landmarks"`
+	Describe  Describe `yaml:"describe"`
+	Infer     Infer    `yaml:"infer"`
 }
 
 // Pool is a stage that works on several batches at once.
 type Pool struct {
 	Workers int `yaml:"workers" min:"1" max:"256" doc:"Batches in work at once in each process. By default one for each core."`
+}
+
+// Describe is the stage that computes descriptors.
+type Describe struct {
+	Pool
+	Descriptors []string `yaml:"descriptors" doc:"Those to write to the descriptors table, as in [lbp, hog]."`
+}
+
+// Kept returns the descriptors to write, for faces of size×size pixels.
+func (d Describe) Kept(size int) (kept []descriptor.Descriptor, err error) {
+	for _, name := range d.Descriptors {
+		next, err := descriptor.New(name, size)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(kept, func(k descriptor.Descriptor) bool { return descriptor.Kind(k.Name) == descriptor.Kind(name) }) {
+			return nil, fmt.Errorf("%s has one column, and is named twice", descriptor.Kind(name))
+		}
+		kept = append(kept, next)
+	}
+	return kept, nil
 }
 
 // Infer is the stage that runs the expression model.
