@@ -16,7 +16,7 @@ const (
 	Smallest = 16
 
 	cell     = 4
-	minLogit = -1.1 // a score of 0.25
+	minLogit = -1.4 // a score of 0.2
 )
 
 // Detection is a face that the detector saw, in pixels of the upright frame.

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// A detection is a face by itself from a score of sure, and from weak if the mesh agrees or a
-	// face was just there.
-	sure, weak = 0.5, 0.3
+	// A detection is a face by itself from a score of sure, and from likely if a face was just there.
+	// Any weaker one counts if the mesh agrees.
+	sure, likely = 0.5, 0.3
 	// fits is the score from which the mesh counts.
 	fits = 0.5
 	// A mesh that comes out further than maxDrift from its region is fitted again, from where it came out.
@@ -73,7 +73,7 @@ func look(networks *face.Networks, p *codecs.Picture, s *sighting) (*face.Detect
 	around := face.Region{Centre: s.box.Centre(), Side: math.Sqrt(s.box.Area()) * lookSize / lookFace, Angle: s.region.Angle}
 	found, err := networks.Detect(p, around.View(lookSize))
 	for _, d := range found {
-		if d.Score >= weak && d.Box.IoU(s.box) > 0.2 {
+		if d.Score >= likely && d.Box.IoU(s.box) > 0.2 {
 			return &d, nil
 		}
 	}

@@ -192,7 +192,7 @@ func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
 // admit gives each face that a search found, and that has no track, a hidden one nearby or a new one.
 func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
 	for _, d := range found {
-		if d.Score < weak || !inside(d.Box, f) || t.taken(d.Box) || !t.settings.Zones.allow(d.Box.Centre(), f) {
+		if !inside(d.Box, f) || t.taken(d.Box) || !t.settings.Zones.allow(d.Box.Centre(), f) {
 			continue
 		}
 		s, err := examine(t.networks, f.Picture, d)
