@@ -6,6 +6,8 @@ linters:
     errcheck:
       exclude-functions:
         - (*gocv.io/x/gocv.Mat).Close # never fails
+    gocritic:
+      disabled-checks: [dupSubExpr] # trips on the code that cgo generates
     misspell:
       locale: UK
       mode: restricted

@@ -78,14 +78,15 @@ $(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
 	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D) onnxruntime/capi/libonnxruntime.so.1.32.0
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D) onnxruntime_ep_webgpu/libonnxruntime_providers_webgpu.so
-	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) mediapipe/modules/face_landmark/face_landmark.tflite
+	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) \
+		mediapipe/modules/face_landmark/face_landmark.tflite mediapipe/modules/iris_landmark/iris_landmark.tflite
 	tar -xzf $(DEPS)/downloads/mediapipe-face_detection-*.tgz -C $(@D) --strip-components=1 package/face_detection_full_range.tflite
 	cd $(@D) && sha256sum --check --quiet $(CURDIR)/checksums.sha256
 	touch $@
 
 $(RUNTIME): $(DEPS)/files/ready
-	cp $(DEPS)/files/libonnxruntime_providers_webgpu.so $(@D)
-	cp $(DEPS)/files/libonnxruntime.so.1.32.0 $@
+	install $(DEPS)/files/libonnxruntime_providers_webgpu.so $(@D)
+	install $(DEPS)/files/libonnxruntime.so.1.32.0 $@
 
 # The CUDA build of ONNX Runtime takes the plain one's place, with NVIDIA's libraries beside it.
 $(ENV)/cuda-ready: $(RUNTIME)

@@ -86,6 +86,7 @@ var (
 	single    = column[*array.Float32Builder](arrow.PrimitiveTypes.Float32)
 	double    = column[*array.Float64Builder](arrow.PrimitiveTypes.Float64)
 	timestamp = column[*array.TimestampBuilder](&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"})
+	boolean   = column[*array.BooleanBuilder](arrow.FixedWidthTypes.Boolean)
 	utf8      = column[*array.StringBuilder](arrow.BinaryTypes.String)
 )
 
@@ -104,4 +105,14 @@ func list(name, unit, doc string, value func(row) Floats) Column {
 		lists.Append(len(values) > 0)
 		lists.ValueBuilder().(*array.Float32Builder).AppendValues(values, nil)
 	}}
+}
+
+// element declares a column of one place in a list, which is null where the list is too short.
+func element(name, unit, doc string, i int, values func(row) Floats) Column {
+	return single(name, unit, doc, func(r row) (float32, bool) {
+		if v := values(r); i < len(v) {
+			return v[i], true
+		}
+		return 0, false
+	})
 }

@@ -5,7 +5,8 @@ import (
 	"unsafe"
 )
 
-// Face is a face in a frame. Where the mesh does not fit, it has only a track, a box and a score.
+// Face is a face in a frame. Where the mesh does not fit, it has only a track, a box, a score and
+// a quality of 0.
 type Face struct {
 	// Track has the epoch in its high 32 bits, and counts from 1 in the low ones.
 	Track int64 `cbor:"1,keyasint"`
@@ -24,7 +25,19 @@ type Face struct {
 	Probabilities Floats `cbor:"9,keyasint,omitzero"`
 	// Descriptors has those that the user asked for, by kind.
 	Descriptors map[string]Floats `cbor:"10,keyasint,omitempty"`
+	// Units follows the list of that name. Position is x, y and z, and Gaze yaw and pitch.
+	Units    Floats  `cbor:"11,keyasint,omitzero"`
+	Position Floats  `cbor:"12,keyasint,omitzero"`
+	Gaze     Floats  `cbor:"13,keyasint,omitzero"`
+	Quality  float32 `cbor:"14,keyasint,omitempty"`
+	Occluded *bool   `cbor:"15,keyasint,omitempty"`
+	Static   bool    `cbor:"16,keyasint,omitempty"`
+	// Smooth is the index of the smoothed expression's label.
+	Smooth *int `cbor:"17,keyasint,omitempty"`
 }
+
+// Covered reports whether the face is known to be occluded.
+func (f *Face) Covered() bool { return f.Occluded != nil && *f.Occluded }
 
 // Mesh holds x, y and depth of each of MeshPoints points, in pixels of the upright frame. Depth
 // grows away from the camera.

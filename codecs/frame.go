@@ -67,6 +67,13 @@ type Frame struct {
 	// Identity, on the mark of an epoch's start, sums up a file and the settings that it is read
 	// with, so that a later run does not take it up with others.
 	Identity string `cbor:"15,keyasint,omitempty"`
+	// FOV is the camera's field of view along the frame's long side, in degrees.
+	FOV float64 `cbor:"16,keyasint,omitempty"`
+	// Episodes and Window are those that this frame, or the epoch's end, has closed.
+	Episodes []Episode `cbor:"17,keyasint,omitempty"`
+	Window   *Window   `cbor:"18,keyasint,omitempty"`
+	// Withheld is set where the faces were taken out, to let out only aggregates.
+	Withheld bool `cbor:"19,keyasint,omitempty"`
 
 	// Picture goes from decode to detect, which releases it.
 	Picture *Picture `cbor:"-"`

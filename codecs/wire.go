@@ -118,7 +118,7 @@ func (f *Face) check() error {
 	sound := (f.Mesh.Floats == nil || mesh == 3*MeshPoints) && (f.Landmarks == nil || landmarks == 2*LandmarkPoints)
 	if f.Patch != nil {
 		p := f.Patch.Grey
-		sound = sound && mesh+landmarks > 0 && p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
+		sound = sound && (mesh > 0 || landmarks > 0 && f.Pose != nil) && p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
 	}
 	if !sound {
 		return errors.New("a face arrived malformed")

@@ -100,6 +100,7 @@ func (e *epoch) decode(ctx context.Context, next feed) *codecs.Outcome {
 		if !e.source.Live() { // A camera's time goes to waiting.
 			meter.observe(&batch{faces: 1}, time.Since(start), 0)
 		}
+		f.FOV = e.source.FOV
 		e.pixels.charge(f.Picture)
 		e.send(f)
 	}
@@ -124,8 +125,8 @@ type scouted struct {
 func (e *epoch) detect() {
 	settings, meter := e.source.Settings(), e.metrics.stage(Detect)
 	ahead := make(chan scouted, 1)
-	go e.scout(detect.NewScout(e.networks, settings), ahead)
-	tracker := detect.NewTracker(e.networks, settings, e.detectors)
+	go e.scout(detect.NewScout(e.faces, settings), ahead)
+	tracker := detect.NewTracker(e.faces, settings, e.detectors)
 	for b := range ahead {
 		spent := e.asDetector(func() { tracker.Process(b.leads) })
 		if e.work.Err() != nil {

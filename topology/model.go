@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
 	"mien/models/descriptor"
 	"mien/models/expression"
 	"mien/models/face"
-	"mien/models/inference"
 	"mien/stages/describe"
 	"mien/topology/link"
 	"mien/topology/spec"
@@ -38,40 +34,13 @@ func ReadModel(stages spec.Stages) (m Model, err error) {
 	if m.describe.Describer, err = expression.NewDescriber(m.Card); err != nil {
 		return m, fmt.Errorf("model %s: %w", name, err)
 	}
+	m.describe.Size = m.Size
 	if m.describe.Kept, err = stages.Describe.Kept(m.Size); err != nil {
 		return m, err
 	}
 	sum := sha256.Sum256(m.file)
 	m.digest = hex.EncodeToString(sum[:8])
 	return m, nil
-}
-
-// load opens the networks of this process's stages, side by side. It comes first, so that a model
-// or a device that fails has touched neither the pipeline nor the output folder.
-func (p *process) load() (unload func(), err error) {
-	var group errgroup.Group
-	if settings := p.spec.Stages.Infer; slices.Contains(p.Stages, Infer) {
-		group.Go(func() (err error) {
-			if p.classifier, err = expression.Open(p.Model.file, inference.Device(settings.Device)); err != nil {
-				return fmt.Errorf("model %s: %w", settings.Model, err)
-			}
-			return nil
-		})
-	}
-	if slices.Contains(p.Stages, Detect) {
-		group.Go(func() (err error) {
-			p.networks, err = face.Open()
-			return err
-		})
-	}
-	return func() {
-		if p.classifier != nil {
-			p.classifier.Close()
-		}
-		if p.networks != nil {
-			p.networks.Close()
-		}
-	}, group.Wait()
 }
 
 func (m Model) newRun() codecs.Run {
@@ -99,13 +68,15 @@ func fingerprint(s *spec.Spec, model Model) link.Fingerprint {
 		if source.Live() {
 			address = source.Public()
 		}
-		sources[source.Name] = digest(address, source.FPS, source.Settings())
+		sources[source.Name] = digest(address, source.FPS, source.FOV, source.Settings())
 	}
 	return link.Fingerprint{"model": model.digest, "sources": digest(sources), "stages": results(s.Stages)}
 }
 
 // results sums up the stages' settings that change rows.
-func results(s spec.Stages) string { return digest(strings.Join(s.Describe.Descriptors, ",")) }
+func results(s spec.Stages) string {
+	return digest(s.Landmarks.Gaze, strings.Join(s.Describe.Descriptors, ","), s.Temporal)
+}
 
 // identity sums up a file and all that decides its rows. It is empty if the file cannot be read.
 func (p *process) identity(source spec.Source) string {
@@ -120,5 +91,5 @@ func (p *process) identity(source spec.Source) string {
 	defer file.Close()
 	start := sha256.New()
 	_, _ = io.CopyN(start, file, 64<<10) // It may be shorter.
-	return digest(start.Sum(nil), info.Size(), source.FPS, source.Settings(), p.Duration, p.Model.digest, results(p.spec.Stages))
+	return digest(start.Sum(nil), info.Size(), source.FPS, source.FOV, source.Settings(), p.Duration, p.Model.digest, results(p.spec.Stages))
 }

@@ -14,8 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
-	"mien/models/expression"
-	"mien/models/face"
 	"mien/sinks/files"
 	"mien/topology/link"
 	"mien/topology/spec"
@@ -89,11 +87,9 @@ type process struct {
 	local   *link.Local
 	cluster *link.Cluster
 	fabric  link.Fabric
-	// These are nil unless infer and detect run here.
-	classifier *expression.Model
-	networks   *face.Networks
-	metrics    *metrics
-	replays    replays
+	networks
+	metrics *metrics
+	replays replays
 }
 
 // Run works until its sources have ended, or, with cameras or without decode, until ctx ends. When

@@ -24,11 +24,13 @@ var usualBatch = batching{faces: 32}
 func workers(pool spec.Pool) int { return cmp.Or(pool.Workers, runtime.GOMAXPROCS(0)) }
 
 func (p *process) runLandmarks(ctx context.Context) error {
-	return p.runPool(ctx, Landmarks, p.spec.Stages.Landmarks, usualBatch, landmarks.Process)
+	return p.runPool(ctx, Landmarks, p.spec.Stages.Landmarks.Pool, usualBatch, landmarks.Stage{Iris: p.iris}.Process)
 }
 
 func (p *process) runDescribe(ctx context.Context) error {
-	return p.runPool(ctx, Describe, p.spec.Stages.Describe.Pool, usualBatch, p.Model.describe.Process)
+	stage := p.Model.describe
+	stage.Judge = p.judge
+	return p.runPool(ctx, Describe, p.spec.Stages.Describe.Pool, usualBatch, stage.Process)
 }
 
 func (p *process) runInfer(ctx context.Context) error {
@@ -54,6 +56,8 @@ func (p *process) runPool(ctx context.Context, stage string, pool spec.Pool, b b
 
 // runTemporal runs the temporal stage for each partition that this process owns.
 func (p *process) runTemporal(ctx context.Context) error {
+	given := p.spec.Stages.Temporal
+	settings := temporal.Settings{Labels: p.Model.Labels, Calibrate: given.Calibrate, Window: given.Window.Seconds(), MinPeople: given.AggregatesOnly}
 	group, ctx := errgroup.WithContext(ctx)
 	for partition := range link.Partitions {
 		queue := link.Queue{Stage: Temporal, Partition: strconv.Itoa(partition)}
@@ -64,7 +68,7 @@ func (p *process) runTemporal(ctx context.Context) error {
 					replayTopic.Publish(p.fabric.Bus(), partition)
 				}
 				in := &inbox{deliveries: p.fabric.Receive(ctx, queue), batching: usualBatch}
-				return p.serve(ctx, Temporal, in, new(temporal.Stage).Process)
+				return p.serve(ctx, Temporal, in, temporal.New(settings).Process)
 			})
 		})
 	}

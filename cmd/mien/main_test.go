@@ -151,9 +151,9 @@ func journalled(dir string) (size int64) {
 
 func sameRows(t testing.TB, want, got string) {
 	t.Helper()
-	for _, table := range []string{"frames", "faces"} {
+	for _, table := range []string{"frames", "faces", "episodes", "windows"} {
 		a, b := kit.Without(kit.Rows(t, want, table), "run"), kit.Without(kit.Rows(t, got, table), "run")
-		require.NotEmpty(t, a)
+		require.True(t, len(a) > 0 || table == "episodes", table)
 		require.Equal(t, len(a), len(b), table)
 		for i := range a {
 			require.Equal(t, a[i], b[i], table)

@@ -58,7 +58,7 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run {INPUT... -o DIR | -f topology.yaml}",
 		Short: "Analyse videos, images, folders or cameras",
-		Long: `Analyse videos, images, folders or cameras, and write the tables DIR/frames and DIR/faces.
+		Long: `Analyse videos, images, folders or cameras, and write the tables frames, faces, episodes and windows.
 
 An INPUT is a file, a folder, - for standard input, an rtsp:// or http:// camera, or /dev/videoN.
 Ctrl-C finishes the frames in hand and leaves readable files. With -f, SIGHUP reloads the cameras.
@@ -87,6 +87,11 @@ wrong call or topology.`,
 	short.Var(&keyFlag{&r.source, "fps", ""}, "fps", "analyse `N` frames for each second, not all")
 	short.Var(&keyFlag{&r.source, "min_face", ""}, "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	short.Var(&keyFlag{&r.workers, "workers", ""}, "workers", "`N` workers for each stage (default one for each core)")
+	short.Var(&keyFlag{&r.source, "fov", "60"}, "fov", "the field of view along the frame's long side, in `degrees`")
+	short.Var(&keyFlag{&r.settings.Temporal, "window", "10s"}, "window", "the `length` of a row in the windows table")
+	short.Var(&keyFlag{&r.settings.Temporal, "aggregates_only", ""}, "aggregates-only", "write no row about one person, nor a window of fewer than `K` people")
+	short.BoolVar(&r.settings.Temporal.Calibrate, "calibrate", true, "measure action units from each track's resting face; =false takes a mean face")
+	short.BoolVar(&r.settings.Landmarks.Gaze, "gaze", false, "also estimate gaze")
 	short.StringSliceVar(&r.settings.Describe.Descriptors, "descriptors", nil, "also write these `kinds` of descriptor: "+strings.Join(descriptor.Kinds(), ", "))
 	flags := command.Flags()
 	flags.AddFlagSet(short)
@@ -113,7 +118,7 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	default:
 		s = new(spec.Defaults[spec.Spec]())
 		s.Stages, s.Sinks = r.settings, []spec.Sink{r.sink}
-		s.Stages.Detect, s.Stages.Landmarks, s.Stages.Describe.Pool, s.Stages.Infer.Pool = r.workers, r.workers, r.workers, r.workers
+		s.Stages.Detect, s.Stages.Landmarks.Pool, s.Stages.Describe.Pool, s.Stages.Infer.Pool = r.workers, r.workers, r.workers, r.workers
 		s.Sources, err = spec.Sources(inputs, r.source, outcomes.unusable)
 	}
 	if err != nil {
@@ -128,7 +133,7 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	if r.duration < 0 {
 		return nil, errors.New("--duration cannot be negative")
 	}
-	return s, topology.CheckStages(s, r.stages)
+	return s, cmp.Or(s.Stages.Check(), topology.CheckStages(s, r.stages))
 }
 
 func (r *run) execute(ctx context.Context, inputs []string) error {

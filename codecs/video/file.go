@@ -125,14 +125,15 @@ func (f *File) feed() {
 	if complaint := f.complaint(); complaint != "" {
 		f.damaged(complaint)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		if !errors.Is(err, io.EOF) {
 			f.damaged("reading stopped: " + err.Error())
 		}
 		f.ended, err = true, f.decoder.drain()
-	} else if packet.Size() == 0 { // A repeat of the last frame, which the decoder would take for the end.
+	case packet.Size() == 0: // A repeat of the last frame, which the decoder would take for the end.
 		packet.Free()
-	} else {
+	default:
 		if packet.packet.flags&C.AV_PKT_FLAG_CORRUPT != 0 {
 			f.damaged("a frame's data is incomplete")
 		}

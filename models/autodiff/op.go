@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash"
 	"hash/fnv"
+	"slices"
 
 	"github.com/chewxy/hm"
 	"gorgonia.org/gorgonia"
@@ -60,7 +61,7 @@ func (o *op) SymDiff(inputs gorgonia.Nodes, _, dy *gorgonia.Node) (gorgonia.Node
 		grad := &op{name: fmt.Sprintf("%s.grad%d", o.name, i), out: newTensor(input.Shape()...)}
 		dx[i] = grad.out.Float32s()
 		if first == nil {
-			grad.inputs = append(inputs[:n:n], dy)
+			grad.inputs = append(slices.Clone(inputs), dy)
 			grad.forward = func(x [][]float32, _ []float32) error { return o.backward(x[:n], x[n], dx) }
 		} else {
 			grad.inputs = gorgonia.Nodes{first}

@@ -15,8 +15,8 @@ var anchors = [3]complex128{(14.9 + 18.6i) / 48, (32.4 + 18.5i) / 48, (23.9 + 36
 var corners = [3][2]int{{36, 39}, {42, 45}, {48, 54}}
 
 // Align cuts a face out of its patch, turned and scaled to bring its eyes and mouth closest to the
-// anchors, at the model's size.
-func (d Describer) Align(patch *codecs.Patch, landmarks codecs.Floats) (codecs.Plane, error) {
+// anchors, at size×size pixels.
+func Align(patch *codecs.Patch, landmarks codecs.Floats, size int) (codecs.Plane, error) {
 	var marks [3]complex128
 	var markCentre, anchorCentre complex128
 	for i, ends := range corners {
@@ -37,7 +37,7 @@ func (d Describer) Align(patch *codecs.Patch, landmarks codecs.Floats) (codecs.P
 	toFrame := codecs.Affine{real(turn), -imag(turn), real(shift), imag(turn), real(turn), imag(shift)}.Inverse()
 
 	// Cut at twice the size, so that the last step averages areas.
-	large, face := codecs.NewPlane(2*d.size, 2*d.size), codecs.NewPlane(d.size, d.size)
+	large, face := codecs.NewPlane(2*size, 2*size), codecs.NewPlane(size, size)
 	pixel := 1 / float64(large.Width)
 	if err := imaging.Warp(large, patch.Grey, codecs.Scaling(pixel, pixel).Then(toFrame).Then(patch.ToFrame.Inverse())); err != nil {
 		return face, err

@@ -14,7 +14,6 @@ import (
 
 // Describer computes a model's inputs. It is safe for concurrent use.
 type Describer struct {
-	size        int
 	descriptors []descriptor.Descriptor
 	// length counts the values of them all.
 	length int
@@ -22,7 +21,7 @@ type Describer struct {
 
 // NewDescriber returns the describer for the model with this card.
 func NewDescriber(card Card) (Describer, error) {
-	d := Describer{size: card.Size}
+	d := Describer{}
 	for _, name := range card.Descriptors {
 		next, err := descriptor.New(name, card.Size)
 		if err != nil {

@@ -23,13 +23,16 @@ type inputs func(descriptor string) *nn.Layer
 var networks = map[string]network{
 	Default:      dualChannel,
 	"affemonet":  affEmoNet,
+	Occlusion:    occlusion,
 	"lbp-svm":    svm("lbp"),
 	"hog-svm":    svm("hog"),
 	"rarity-svm": svm("rarity_histogram"),
 }
 
-// Names lists the networks.
-func Names() []string { return slices.Sorted(maps.Keys(networks)) }
+// Names lists the networks that read expressions.
+func Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(networks)), func(name string) bool { return name == Occlusion })
+}
 
 // New returns the named network, untrained, for faces of size×size pixels.
 func New(name string, size int, labels []string) (*nn.Graph, Card, error) {

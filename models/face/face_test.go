@@ -2,8 +2,10 @@ package face_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,7 +74,33 @@ func TestHeadPoseRecoversATurn(t *testing.T) {
 			p := r3.Scale(80, turn(vector(mean, i)))
 			mesh.Floats = append(mesh.Floats, float32(p.X+300), float32(p.Y+200), float32(p.Z))
 		}
-		pose := face.HeadPose(mesh)
+		pose := face.NewHead(mesh).Pose()
 		require.InDeltaSlice(t, []float64{yaw, pitch, roll}, []float32{pose.Yaw, pose.Pitch, pose.Roll}, 0.05)
 	})
+}
+
+// TestDiagram draws the landmarks of the mean face, and the signs of the angles, for the manual.
+func TestDiagram(t *testing.T) {
+	var mean codecs.Mesh
+	require.NoError(t, json.Unmarshal([]byte(kit.Read(t, "mean.json")), &mean.Floats))
+	svg := `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 600" font-family="sans-serif" font-size="15">
+<marker id="a" viewBox="0 0 8 8" refX="6" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0 8 4 0 8z" fill="#d55e00"/></marker>
+<rect width="900" height="600" fill="#fff"/>
+<g fill="none" stroke="#d55e00" stroke-width="2" marker-end="url(#a)">
+<path d="M30 30h70"/><path d="M30 30v70"/><path d="M790 300h-90"/><path d="M790 300v-90"/><path d="M745 420a55 55 0 0 1 90 0"/>
+</g>
+<text x="108" y="35">x</text><text x="25" y="120">y</text><text x="50" y="65">z points away</text>
+<text x="700" y="325">+yaw</text><text x="770" y="198">+pitch</text><text x="772" y="435">+roll</text>
+<g font-size="11" text-anchor="middle">
+`
+	for i, p := range slices.Collect(slices.Chunk(face.Landmarks(mean), 2)) {
+		x, y := 360+340*p[0], 265+340*p[1]
+		label := y - 7
+		if slices.Contains([]int{40, 41, 46, 47, 55, 56, 57, 58, 59, 65, 66, 67}, i) { // the lower lids and lip
+			label = y + 15
+		}
+		svg += fmt.Sprintf(`<circle cx="%.0f" cy="%.0f" r="3" fill="#0072b2"/><text x="%.0[1]f" y="%.0[3]f">%d</text>`+"\n", x, y, label, i)
+	}
+	svg += "</g>\n</svg>\n"
+	require.Equal(t, svg, kit.Generated(t, kit.Root("docs", "landmarks.svg"), svg))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Models names the networks, for the metadata of results.
-const Models = "BlazeFace full range, MediaPipe face mesh"
+const Models = "BlazeFace full range, MediaPipe face mesh and iris"
 
 //go:embed weights
 var weights embed.FS

@@ -8,8 +8,9 @@ import (
 	"mien/models/imaging"
 )
 
-// augment returns a copy of a face as another camera might have seen it.
-func augment(face codecs.Plane, random *rand.Rand) (codecs.Plane, error) {
+// augment returns a copy of a face as another camera might have seen it, and at times with a
+// part hidden if erasing is set.
+func augment(face codecs.Plane, erasing bool, random *rand.Rand) (codecs.Plane, error) {
 	within := func(limit float64) float64 { return limit * (2*random.Float64() - 1) }
 	size := float64(face.Width)
 	zoom, mirror := 1+within(0.15), float64(1-2*random.IntN(2))
@@ -27,7 +28,7 @@ func augment(face codecs.Plane, random *rand.Rand) (codecs.Plane, error) {
 		noise = 40 * random.Float64() * random.Float64()
 	}
 	relight(out, math.Exp(within(0.35)), 1-0.5*random.Float64()*random.Float64(), noise, random)
-	if random.Float64() < 0.4 {
+	if random.Float64() < 0.4 && erasing {
 		erase(out, random)
 	}
 	return out, nil

@@ -66,6 +66,11 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 		return nil, fmt.Errorf("training needs a batch of %d faces and some to validate on, but there are %d and %d",
 			job.Batch, len(job.Data.Train), len(job.Data.Validation))
 	}
+	if job.Model == expression.Occlusion {
+		if job.Data, err = covered(job.Data, job.Seed); err != nil {
+			return nil, err
+		}
+	}
 	t := &trainer{Job: job}
 	if t.network, t.card, err = expression.New(job.Model, job.Data.Size, job.Data.Labels); err != nil {
 		return nil, err
@@ -151,7 +156,7 @@ func (t *trainer) epoch(ctx context.Context) (report string, err error) {
 func (t *trainer) fill(indices []int, random *rand.Rand) error {
 	for place, index := range indices {
 		sample := t.Data.Train[index]
-		face, err := augment(sample.Face, random)
+		face, err := augment(sample.Face, t.Model != expression.Occlusion, random)
 		if err != nil {
 			return err
 		}

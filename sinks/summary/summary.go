@@ -13,10 +13,11 @@ import (
 
 // Tally counts the frames that are written to it, from one goroutine.
 type Tally struct {
-	Frames, Failed, Faces, Tracks int
+	Frames, Failed, Faces, Tracks, Episodes int
 
 	labels      []string
 	expressions []int
+	withheld    bool
 	// newest has the highest track id of each open stream. Ids rise as tracks appear.
 	newest map[codecs.Token]int64
 }
@@ -29,6 +30,7 @@ func New(labels []string) *Tally {
 // Write counts frames, which must be the next of their streams.
 func (t *Tally) Write(frames []*codecs.Frame) error {
 	for _, f := range frames {
+		t.Episodes, t.withheld = t.Episodes+len(f.Episodes), f.Withheld || t.withheld
 		if !f.Analysed() {
 			delete(t.newest, f.Stream)
 			continue
@@ -62,8 +64,13 @@ func (t *Tally) Report(elapsed time.Duration, dir string) string {
 	if t.Failed > 0 {
 		line("failed", "%d (the error column of the frames table says why)", t.Failed)
 	}
-	line("faces", "%d", t.Faces)
-	line("tracks", "%d", t.Tracks)
+	if t.withheld {
+		line("faces", "withheld: only the windows table has results")
+	} else {
+		line("faces", "%d", t.Faces)
+		line("tracks", "%d", t.Tracks)
+		line("episodes", "%d", t.Episodes)
+	}
 
 	order, read := make([]int, len(t.labels)), 0
 	for i, count := range t.expressions {

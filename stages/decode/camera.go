@@ -77,12 +77,13 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 		select {
 		case <-ctx.Done():
 		case next, open := <-c.receiver.queue:
-			if !open {
+			switch {
+			case !open:
 				return nil, Stopped(c.receiver.err)
-			} else if next.decoder != nil {
+			case next.decoder != nil:
 				c.closeDecoder()
 				c.decoder, c.stamped, c.clock.stamped = next.decoder, next.stamped, false
-			} else {
+			default:
 				frame = c.take(ctx, next)
 			}
 		}

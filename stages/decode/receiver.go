@@ -56,12 +56,13 @@ func (r *receiver) run(ctx context.Context) {
 		start := time.Now()
 		r.err = r.connection(ctx)
 		wasUp := r.counts.Up.Swap(false)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			r.err = ctx.Err()
 			return
-		} else if errors.Is(r.err, video.ErrRecording) {
+		case errors.Is(r.err, video.ErrRecording):
 			return
-		} else if errors.Is(r.err, io.EOF) {
+		case errors.Is(r.err, io.EOF):
 			r.err = errors.New("the camera ended the stream")
 		}
 		if wasUp || r.err.Error() != reported {

@@ -1,4 +1,5 @@
-// Package landmarks is the stage that reads the 68 landmarks and the head's pose off each mesh.
+// Package landmarks is the stage that reads each mesh: 68 landmarks, the head's pose and position,
+// action units, and gaze.
 package landmarks
 
 import (
@@ -6,13 +7,26 @@ import (
 	"mien/models/face"
 )
 
-// Process replaces each face's mesh with its landmarks and pose.
-func Process(frames []*codecs.Frame) {
-	codecs.EachFace(frames, func(f *codecs.Face) error {
-		if f.Mesh.Floats != nil {
-			pose := face.HeadPose(f.Mesh)
-			f.Landmarks, f.Pose, f.Mesh = face.Landmarks(f.Mesh), &pose, codecs.Mesh{}
-		}
-		return nil
-	})
+// Stage is safe for concurrent use.
+type Stage struct {
+	// Iris is nil unless gaze is wanted.
+	Iris *face.Iris
+}
+
+// Process replaces each face's mesh with what it tells.
+func (s Stage) Process(frames []*codecs.Frame) {
+	for i, frame := range frames {
+		lens := face.LensOf(frame)
+		codecs.EachFace(frames[i:i+1], func(f *codecs.Face) (err error) {
+			if f.Mesh.Floats == nil {
+				return nil
+			}
+			head := face.NewHead(f.Mesh)
+			f.Landmarks, f.Pose, f.Position, f.Units = face.Landmarks(f.Mesh), new(head.Pose()), head.Position(lens), head.ActionUnits()
+			if f.Mesh = (codecs.Mesh{}); s.Iris != nil && f.Patch != nil {
+				f.Gaze, err = s.Iris.Gaze(head, f.Patch, lens)
+			}
+			return err
+		})
+	}
 }

@@ -63,6 +63,9 @@ func Parse(path string, text []byte) (*Spec, error) {
 	r.checkSources(s.Sources)
 	r.checkServices(&s)
 	r.checkModel(&s.Stages)
+	if err := s.Stages.Check(); err != nil {
+		r.fail("stages.temporal.aggregates_only", "%v", err)
+	}
 	if len(r.mistakes) == 0 {
 		return &s, nil
 	}

@@ -43,6 +43,7 @@ type Source struct {
 	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
 	FPS       float64       `yaml:"fps" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
 	MinFace   float64       `yaml:"min_face" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
+	FOV       float64       `yaml:"fov" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
 	Zones     Zones         `yaml:"zones"`
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
 	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
@@ -59,15 +60,34 @@ type Polygon [][]float64
 
 // Stages holds the settings of those stages that have any.
 type Stages struct {
-	Detect    Pool     `yaml:"detect"`
-	Landmarks Pool     `yaml:"landmarks"`
-	Describe  Describe `yaml:"describe"`
-	Infer     Infer    `yaml:"infer"`
+	Detect    Pool      `yaml:"detect"`
+	Landmarks Landmarks `yaml:"landmarks"`
+	Describe  Describe  `yaml:"describe"`
+	Infer     Infer     `yaml:"infer"`
+	Temporal  Temporal  `yaml:"temporal"`
 }
 
 // Pool is a stage that works on several batches at once.
 type Pool struct {
 	Workers int `yaml:"workers" min:"1" max:"256" doc:"Batches in work at once in each process. By default one for each core."`
+}
+
+// Landmarks is the stage that reads the mesh.
+type Landmarks struct {
+	Pool
+	Gaze bool `yaml:"gaze" default:"false" doc:"Also runs the iris model, for gaze_yaw and gaze_pitch."`
+}
+
+// Temporal is the stage that reads tracks over time.
+type Temporal struct {
+	Calibrate      bool          `yaml:"calibrate" default:"true" doc:"Measures action units from each track's resting face, and not from a mean face."`
+	Window         time.Duration `yaml:"window" default:"10s" min:"100ms" max:"1h" doc:"The length of a row in the windows table."`
+	AggregatesOnly int           `yaml:"aggregates_only" min:"2" max:"256" doc:"Lets out no row about one person, and only windows of at least this many people."`
+}
+
+// Check refuses settings that contradict each other.
+func (s Stages) Check() error {
+	return rule(s.Temporal.AggregatesOnly == 0 || len(s.Describe.Descriptors) == 0, "descriptors are rows about one person, which aggregates_only keeps in")
 }
 
 // Describe is the stage that computes descriptors.

@@ -89,6 +89,10 @@ func parse(v reflect.Value, text string) error {
 		n, err := humanize.ParseBytes(trimmed)
 		*into = Size(min(n, math.MaxInt64))
 		return rule(err == nil && !strings.Contains(text, ","), "must be a size, such as 500kB or 64MB")
+	case *bool:
+		word := strings.ToLower(trimmed)
+		*into = slices.Contains([]string{"true", "yes", "on"}, word)
+		return rule(*into || slices.Contains([]string{"false", "no", "off"}, word), "must be true or false")
 	case *int:
 		n, err := strconv.Atoi(trimmed)
 		*into = n

@@ -31,11 +31,17 @@ for row in faces.to_pylist():
     assert abs(sum(p.values()) - 1) < 1e-5
     assert row["confidence"] == p[row["emotion"]] == max(p.values())
     assert abs(row["pts"] - row["frame"] * 1001 / 24000) < 1e-6
+    assert abs(row["valence"] - (p["happiness"] - max(p[label] for label in LABELS[3:]))) < 1e-6
+    assert all(0 <= value <= 5 for name, value in row.items() if name.startswith("au"))
+    assert row["gaze_yaw"] is None and row["static"] is False
     assert len(row["landmarks"]) == 136
     nose_x, nose_y = row["landmarks"][60:62]
     assert 0 <= row["x"] < nose_x < row["x"] + row["w"] <= 640.001
     assert 0 <= row["y"] < nose_y < row["y"] + row["h"] <= 360.001
 
+assert read(clip, "windows")["start"].to_pylist() == [0, 10]
+assert "happiness" in read(clip, "episodes")["emotion"].to_pylist()
+assert read(no_face, "episodes").num_rows == 0
 assert read(no_face, "frames")["faces"].to_pylist() == [0] * 95
 assert read(no_face, "faces").num_rows == 0
 assert read(no_face, "faces").schema.equals(faces.schema)

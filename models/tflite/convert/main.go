@@ -22,6 +22,7 @@ func main() {
 	}{
 		{"face_detection_full_range.tflite", "detector.onnx", true, []string{"boxes", "logits"}},
 		{"face_landmark.tflite", "mesh.onnx", false, []string{"points", "logit"}},
+		{"iris_landmark.tflite", "iris.onnx", false, []string{"contours", "iris"}},
 	} {
 		file, err := os.ReadFile(filepath.Join(os.Args[1], m.from))
 		if err != nil {

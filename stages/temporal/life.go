@@ -1,0 +1,36 @@
+package temporal
+
+import (
+	"math"
+
+	"mien/codecs"
+)
+
+// life tells a person from a picture of one. A picture may cross the frame, but it does not turn,
+// blink or open its mouth.
+type life struct {
+	// level is the slow mean of each sign, and quick a fast one.
+	level, quick [4]float64
+	// until is the pts up to which the face counts as alive.
+	until float64
+	known bool
+}
+
+func (l *life) read(face *codecs.Face, pts, gap float64) {
+	// A new face has a few seconds to show a sign of life, and each sign counts for a minute.
+	const trial, credit = 4, 60
+	if !l.known {
+		l.known, l.until = true, pts+trial
+	}
+	for i, sign := range [...]struct{ value, change, tau float32 }{
+		{face.Pose.Yaw, 3, 0.2}, {face.Pose.Pitch, 3, 0.2}, {face.Units[codecs.AU25], 0.7, 0.08}, {face.Units[codecs.AU45], 1.5, 0.03},
+	} {
+		l.quick[i] += share(gap, float64(sign.tau)) * (float64(sign.value) - l.quick[i])
+		l.level[i] += share(gap, trial) * (float64(sign.value) - l.level[i])
+		if math.Abs(l.quick[i]-l.level[i]) > float64(sign.change) && !face.Covered() {
+			l.until = pts + credit
+		}
+	}
+}
+
+func (l *life) static(pts float64) bool { return l.known && pts > l.until }

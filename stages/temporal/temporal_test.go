@@ -1,0 +1,133 @@
+package temporal
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"mien/codecs"
+)
+
+var settings = Settings{Labels: []string{"neutral", "happiness"}, Calibrate: true, Window: 2}
+
+// person is a good face with this probability of happiness, whose head sways.
+func person(track int64, pts, happy float64) codecs.Face {
+	return codecs.Face{
+		Track: track, Box: codecs.Box{W: 100, H: 100}, Quality: 1, Pose: &codecs.Pose{Yaw: float32(10 * math.Sin(pts))},
+		Landmarks: make(codecs.Floats, 2*codecs.LandmarkPoints), Units: make(codecs.Floats, len(codecs.Units)),
+		Probabilities: codecs.Floats{float32(1 - happy), float32(happy)},
+	}
+}
+
+type result struct {
+	stage    *Stage
+	faces    []codecs.Face
+	episodes []codecs.Episode
+	windows  []codecs.Window
+}
+
+func play(s Settings, fps, seconds float64, end bool, scene func(pts float64) []codecs.Face) result {
+	r := result{stage: New(s)}
+	for i := range int(seconds*fps) + 1 {
+		f := &codecs.Frame{Envelope: codecs.Envelope{Run: "r", Seq: int64(i + 1)}, PTS: float64(i) / fps}
+		if end && i == int(seconds*fps) {
+			f.End = &codecs.Outcome{}
+		} else {
+			f.Faces = scene(f.PTS)
+		}
+		r.stage.Process([]*codecs.Frame{f})
+		if r.faces, r.episodes = append(r.faces, f.Faces...), append(r.episodes, f.Episodes...); f.Window != nil {
+			r.windows = append(r.windows, *f.Window)
+		}
+	}
+	return r
+}
+
+// smile rises to 0.95 at its apex, and is above onset for so many seconds.
+func smile(pts, apex, seconds float64) float64 {
+	return max(0.95-(0.95-onset)*math.Abs(pts-apex)/(seconds/2), 0.01)
+}
+
+func TestEpisodeIsTheSameAtAnyRate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		fps, length := rapid.Float64Range(10, 60).Draw(t, "fps"), rapid.SampledFrom([]float64{0.3, 0.7, 3}).Draw(t, "length")
+		r := play(settings, fps, 8, true, func(pts float64) []codecs.Face { return []codecs.Face{person(1, pts, smile(pts, 4, length))} })
+		require.Len(t, r.episodes, 1)
+		e := r.episodes[0]
+		require.InDeltaSlice(t, []float64{4 - length/2, 4, 4 + length/2}, []float64{e.Start, e.Apex, e.End}, 0.6/fps)
+		require.Equal(t, length <= micro, e.Micro)
+		require.Empty(t, r.stage.streams, "the end frees the stream")
+	})
+}
+
+func TestPoorOrSpeakingFaceStartsNoEpisode(t *testing.T) {
+	for _, spoil := range []func(*codecs.Face, float64){
+		func(f *codecs.Face, _ float64) { f.Quality = 0.2 },
+		func(f *codecs.Face, pts float64) { f.Units[codecs.AU25] = float32(1 + math.Sin(25*pts)) },
+	} {
+		require.Empty(t, play(settings, 30, 4, true, func(pts float64) []codecs.Face {
+			f := person(1, pts, smile(pts, 2, 0.3))
+			spoil(&f, pts)
+			return []codecs.Face{f}
+		}).episodes)
+	}
+}
+
+func TestEndOfATrackClosesItsEpisodeAndFreesIt(t *testing.T) {
+	r := play(settings, 10, 100, false, func(pts float64) []codecs.Face { return []codecs.Face{person(int64(pts), pts, 0.9)} })
+	require.Len(t, r.episodes, 99)
+	require.LessOrEqual(t, len(r.stage.streams[""].tracks), 4)
+}
+
+func TestCalibrationRemovesTheRestingFace(t *testing.T) {
+	scene := func(pts float64) []codecs.Face {
+		f, action := person(1, pts, 0), float32(math.Floor(pts/5))*2 // from 5 s
+		f.Units[codecs.AU12], f.Units[codecs.AU04] = 1.5+action, -2+action
+		return []codecs.Face{f}
+	}
+	units := func(f codecs.Face) []float32 { return []float32{f.Units[codecs.AU12], f.Units[codecs.AU04]} }
+	faces, plain := play(settings, 10, 6, true, scene).faces, settings
+	require.InDeltaSlice(t, []float32{1.5, 0}, units(faces[0]), 1e-5, "a first frame has only the mean face")
+	require.InDeltaSlice(t, []float32{0, 0}, units(faces[40]), 1e-5)
+	require.InDeltaSlice(t, []float32{2, 2}, units(faces[55]), 1e-5)
+	plain.Calibrate = false
+	require.Equal(t, []float32{3.5, 0}, units(play(plain, 10, 6, true, scene).faces[55]))
+}
+
+func TestLandmarksStandStillAndKeepUp(t *testing.T) {
+	place := func(pts float64) float64 { return 150 * max(pts-2, 0) }
+	faces := play(settings, 30, 3, true, func(pts float64) []codecs.Face {
+		f := person(1, pts, 0)
+		f.Landmarks[0] = float32(place(pts) + 0.3*math.Cos(30*math.Pi*pts))
+		return []codecs.Face{f}
+	}).faces
+	for i, f := range faces[30:] {
+		tolerance := 0.15
+		if i >= 30 {
+			tolerance = 1 // of 5 pixels a frame
+		}
+		require.InDelta(t, place(float64(30+i)/30), f.Landmarks[0], tolerance)
+	}
+}
+
+func TestWindowsNeedPeopleWhoAreThereTogether(t *testing.T) {
+	scene := func(pts float64) []codecs.Face {
+		if pts < 3 { // one person, whose track keeps breaking
+			return []codecs.Face{person(int64(2*pts), pts, 0.9)}
+		}
+		return []codecs.Face{person(10, pts, 0.25), person(11, pts, 0.75)}
+	}
+	all, private := play(settings, 10, 5, true, scene), settings
+	require.Len(t, all.windows, 3)
+	require.Equal(t, 4, all.windows[0].Tracks)
+	require.InDelta(t, 5, all.windows[2].End, 1e-9)
+
+	private.MinPeople = 2
+	r := play(private, 10, 5, true, scene)
+	require.Empty(t, r.faces)
+	require.Empty(t, r.episodes)
+	require.Len(t, r.windows, 2)
+	require.Equal(t, codecs.Window{Start: 2, End: 4, Tracks: 2, Means: codecs.Floats{0.5, 0.5}}, r.windows[0])
+}
