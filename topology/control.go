@@ -3,6 +3,7 @@ package topology
 import (
 	"context"
 	"sync"
+	"time"
 
 	"mien/codecs"
 	"mien/topology/link"
@@ -29,8 +30,14 @@ func receiptTopic(stream codecs.Token) link.Topic[codecs.Position] {
 	return link.Topic[codecs.Position]("receipts." + stream)
 }
 
-// replayTopic has the number of a partition whose streams must start a new epoch.
-const replayTopic link.Topic[int] = "replay"
+// lossTopic tells the sources which epochs may have lost frames.
+const lossTopic link.Topic[loss] = "losses"
+
+// loss concerns the epochs of a partition that are older than Ago.
+type loss struct {
+	Partition int
+	Ago       time.Duration
+}
 
 const everyPartition = -1
 
@@ -42,16 +49,22 @@ func (r replay) Error() string { return string(r) }
 // replays knows how to end each running epoch. Its zero value is ready.
 type replays struct{ epochs sync.Map }
 
+type watched struct {
+	since time.Time
+	abort context.CancelCauseFunc
+}
+
 // watch has abort called if the stream is to be replayed, until stop is.
 func (r *replays) watch(stream codecs.Token, abort context.CancelCauseFunc) (stop func()) {
-	r.epochs.Store(stream, abort)
+	r.epochs.Store(stream, watched{time.Now(), abort})
 	return func() { r.epochs.Delete(stream) }
 }
 
-func (r *replays) request(partition int, cause replay) {
-	for stream, abort := range r.epochs.Range {
-		if partition == everyPartition || partition == link.PartitionOf(stream.(codecs.Token)) {
-			abort.(context.CancelCauseFunc)(cause)
+func (r *replays) request(l loss, cause replay) {
+	for stream, value := range r.epochs.Range {
+		epoch := value.(watched)
+		if (l.Partition == everyPartition || l.Partition == link.PartitionOf(stream.(codecs.Token))) && time.Since(epoch.since) >= l.Ago {
+			epoch.abort(cause)
 		}
 	}
 }

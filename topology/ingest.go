@@ -44,8 +44,8 @@ func (p *process) runSources(ctx context.Context) error {
 		process: p, turns: semaphore.NewWeighted(3 * int64(n)),
 		detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(min(n, len(p.spec.Sources)+1)),
 	}
-	stop, err := replayTopic.Subscribe(p.fabric.Bus(), func(partition int, _ func(any)) {
-		p.replays.request(partition, "another worker took over its temporal stage")
+	stop, err := lossTopic.Subscribe(p.fabric.Bus(), func(l loss, _ func(any)) {
+		p.replays.request(l, "another worker took over its temporal stage")
 	})
 	if err != nil {
 		return err
@@ -74,10 +74,7 @@ func split(sources []spec.Source) (cameras, files []spec.Source) {
 
 // begin has the sinks begin an epoch of a source, and returns where it starts.
 func (in *ingest) begin(ctx context.Context, source spec.Source) (codecs.Position, error) {
-	request := beginRequest{ID: rand.Text(), Name: source.Name}
-	if !source.Live() {
-		request.Identity = in.identity(source)
-	}
+	request := beginRequest{ID: rand.Text(), Name: source.Name, Identity: in.identity(source)}
 	if in.cluster != nil {
 		defer time.AfterFunc(10*time.Second, func() {
 			in.Log.Warn("waiting for the sinks; start a worker with --stages sinks", "stream", source.Name)

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"mien/codecs"
+	"mien/codecs/video"
 	"mien/models/descriptor"
 	"mien/models/expression"
 	"mien/models/face"
@@ -81,7 +83,12 @@ func results(s spec.Stages) string {
 // identity sums up a file and all that decides its rows. It is empty if the file cannot be read.
 func (p *process) identity(source spec.Source) string {
 	info, err := os.Stat(source.URL)
-	if err != nil || !info.Mode().IsRegular() {
+	switch {
+	case source.Live():
+		return "camera"
+	case source.URL == video.Stdin, err == nil && !info.Mode().IsRegular():
+		return rand.Text() // What a pipe gave cannot be had again.
+	case err != nil:
 		return ""
 	}
 	file, err := os.Open(source.URL)

@@ -149,7 +149,7 @@ func (p *process) clusterConfig() link.Config {
 		Pipeline: s.Name, URLs: s.NATS, Credentials: string(s.NATSCredentials),
 		CA: string(s.NATSTLS.CA), Cert: string(s.NATSTLS.Cert), Key: string(s.NATSTLS.Key),
 		Queues: Stages[slices.Index(Stages, Landmarks):], Stages: p.Stages, Fingerprint: fingerprint(s, p.Model),
-		Reconnected: func() { p.replays.request(everyPartition, "the broker may have lost frames") },
+		Reconnected: func() { p.replays.request(loss{Partition: everyPartition}, "the broker may have lost frames") },
 		Refused:     func(stage string) { p.metrics.errors.WithLabelValues(stage).Inc() },
 		Log:         p.Log,
 	}

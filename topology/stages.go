@@ -64,8 +64,10 @@ func (p *process) runTemporal(ctx context.Context) error {
 		claim := link.Claim{Stage: Temporal, Key: queue.Partition, Among: func() int { return link.Partitions }}
 		group.Go(func() error {
 			return p.hold(ctx, claim, func(ctx context.Context) error {
-				if p.cluster != nil && p.cluster.Used(ctx, queue) { // What the last owner held is gone.
-					replayTopic.Publish(p.fabric.Bus(), partition)
+				if p.cluster != nil {
+					if quiet, used := p.cluster.Quiet(ctx, queue); used { // What the last owner held is gone.
+						lossTopic.Publish(p.fabric.Bus(), loss{partition, quiet})
+					}
 				}
 				in := &inbox{deliveries: p.fabric.Receive(ctx, queue), batching: usualBatch}
 				return p.serve(ctx, Temporal, in, temporal.New(settings).Process)

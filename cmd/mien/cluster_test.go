@@ -106,7 +106,12 @@ func TestTrialWorkersGiveTheRowsOfOneProcess(t *testing.T) {
 	p.workers["second infer"] = start(t, "run", "-f", p.file, "--stages", "describe,infer")
 	p.workers[ingest].says("waiting for the broker")
 	newBroker(t, address, "")
-	sameRows(t, analyse(t, clip), p.finish())
+	want := analyse(t, clip)
+	sameRows(t, want, p.finish())
+
+	// Again on the same broker, with temporal as the last to come.
+	p = filePipeline(t, address, clip).start(ingest, "landmarks,describe,infer,sinks").reach(0)
+	sameRows(t, want, p.start("temporal").finish())
 }
 
 func TestTrialKilledWorkerChangesNoRow(t *testing.T) {

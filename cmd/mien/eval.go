@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mien/models/dataset"
 	"mien/models/eval"
 	"mien/models/expression"
 )
@@ -14,18 +13,20 @@ func evalCommand() *cobra.Command {
 	var name, split string
 	command := &cobra.Command{
 		Use:   "eval DATA",
-		Short: "Score an expression model on FER+",
-		Long: `Score an expression model on FER+, on a single crop of each face. It prints the accuracy, each class's
-precision, recall and F1, and the confusion matrix. DATA is a folder as for mien train.`,
+		Short: "Score an expression model on labelled faces",
+		Long: `Score an expression model, on a single crop of each face. It prints the accuracy, each class's
+precision, recall and F1, and the confusion matrix.
+
+` + dataHelp,
 		Example: "  mien eval fer2013 --model my-model.onnx --split validation",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			model, _, err := openModel(name)
 			if err != nil {
 				return err
 			}
 			defer model.Close()
-			set, err := dataset.FERPlus(args[0])
+			set, err := openData(command.Context(), args[0])
 			if err != nil {
 				return failed(err)
 			}
@@ -41,6 +42,6 @@ precision, recall and F1, and the confusion matrix. DATA is a folder as for mien
 		},
 	}
 	command.Flags().StringVar(&name, "model", expression.Default, "a built-in model's `name`, or a file from mien train")
-	command.Flags().StringVar(&split, "split", "test", "train, validation or test")
+	command.Flags().StringVar(&split, "split", "test", "train, validation, test or all")
 	return command
 }

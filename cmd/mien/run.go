@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mien/codecs/video"
 	"mien/models/descriptor"
 	"mien/models/inference"
 	"mien/sinks/files"
@@ -170,8 +171,10 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 	} else if err != nil {
 		return failed(err)
 	}
-	if tally.Frames > 0 || slices.Contains(r.stages, topology.Sinks) && outcomes.faults == 0 {
-		fmt.Print(tally.Report(time.Since(start), string(s.Sinks[0].Dir)))
+	if dir := string(s.Sinks[0].Dir); tally.Frames > 0 {
+		fmt.Print(tally.Report(time.Since(start), dir))
+	} else if s.NATS == "" && outcomes.faults+outcomes.interrupted == 0 {
+		fmt.Printf("nothing to do: %s already holds all of the inputs\n", dir)
 	}
 	if outcomes.interrupted > 0 && s.NATS == "" { // In a cluster, another worker carries on.
 		return failed(fmt.Errorf("stopped with %d of the files unfinished; the tables hold what was analysed, and --resume carries on", outcomes.interrupted))
@@ -186,7 +189,7 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 func anyReadable(ctx context.Context, s *spec.Spec, outcomes *outcomes) bool {
 	causes := make([]error, len(s.Sources))
 	for i, source := range s.Sources {
-		if info, err := os.Stat(source.URL); s.NATS != "" || source.Live() || source.URL == "-" || err == nil && !info.Mode().IsRegular() {
+		if info, err := os.Stat(source.URL); s.NATS != "" || source.Live() || source.URL == video.Stdin || err == nil && !info.Mode().IsRegular() {
 			return true // It cannot be tried from here, or without using it up.
 		}
 		frame, err := topology.FirstFrame(ctx, source, nil)

@@ -11,7 +11,6 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/train"
 )
@@ -21,13 +20,14 @@ func trainCommand() *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:   "train DATA -o FILE.onnx",
-		Short: "Train an expression model on FER+",
-		Long: `Train an expression model on FER+.
+		Short: "Train an expression model, or fine-tune one on your own photos",
+		Long: `Train an expression model. The epoch that does best on the validation split is kept. Each epoch is
+saved to FILE.onnx.checkpoint, for --resume.
 
-DATA is a folder with fer2013.csv (or fer2013.csv.bz2) and fer2013new.csv. The epoch that does best
-on the validation split is kept. Each epoch is saved to FILE.onnx.checkpoint, for --resume.`,
-		Example: "  mien train fer2013 -o my-model.onnx --epochs 25",
-		Args:    cobra.ExactArgs(1),
+` + dataHelp,
+		Example: `  mien train fer2013 -o my-model.onnx --epochs 25
+  mien train photos -o mine.onnx --from dual-channel --epochs 10 --rate 0.001`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return runTraining(command.Context(), job, args[0], output)
 		},
@@ -35,6 +35,7 @@ on the validation split is kept. Each epoch is saved to FILE.onnx.checkpoint, fo
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "", "the model `file` to write")
 	flags.StringVar(&job.Model, "model", expression.Default, "the network: "+strings.Join(expression.Names(), ", "))
+	flags.StringVar(&job.From, "from", "", "start from the weights of this `model`, built in or a file")
 	flags.IntVar(&job.Epochs, "epochs", 60, "passes over the training faces")
 	flags.IntVar(&job.Batch, "batch", 64, "faces in a step")
 	flags.Float64Var(&job.Rate, "rate", 0.004, "the peak learning rate")
@@ -57,7 +58,7 @@ func runTraining(ctx context.Context, job train.Job, data, output string) (err e
 	if _, err := os.Stat(output); err == nil {
 		return fmt.Errorf("%s exists: choose another name, or delete it", output)
 	}
-	if job.Data, err = dataset.FERPlus(data); err != nil {
+	if job.Data, err = openData(ctx, data); err != nil {
 		return failed(err)
 	}
 	bar := newProgress("training")

@@ -3,6 +3,7 @@ package dataset
 
 import (
 	"fmt"
+	"slices"
 
 	"mien/codecs"
 )
@@ -27,10 +28,10 @@ type Set struct {
 
 // Split returns the samples of the split with this name.
 func (s *Set) Split(name string) ([]Sample, error) {
-	samples, ok := map[string][]Sample{"train": s.Train, "validation": s.Validation, "test": s.Test}[name]
+	samples, ok := map[string][]Sample{"train": s.Train, "validation": s.Validation, "test": s.Test, "all": slices.Concat(s.Train, s.Validation, s.Test)}[name]
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("no split is named %q; there are train, validation and test", name)
+		return nil, fmt.Errorf("no split is named %q; there are train, validation, test and all", name)
 	case len(samples) == 0:
 		return nil, fmt.Errorf("the %s split of %s is empty", name, s.Name)
 	}

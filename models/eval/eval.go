@@ -27,10 +27,12 @@ func NewConfusion(labels []string) Confusion {
 	return c
 }
 
-// Score runs the model on a single crop of each sample of a set.
+// Score runs the model on a single crop of each sample of a set. The set may lack some of the
+// model's labels, and have them in another order.
 func Score(model *expression.Model, set *dataset.Set, samples []dataset.Sample) (Confusion, error) {
-	c := NewConfusion(set.Labels)
-	if !slices.Equal(model.Labels, set.Labels) || model.Size != set.Size {
+	c := NewConfusion(model.Labels)
+	unknown := func(label string) bool { return !slices.Contains(model.Labels, label) }
+	if slices.ContainsFunc(set.Labels, unknown) || model.Size != set.Size {
 		return c, fmt.Errorf("the model tells %v on %d pixels, but %s has %v on %d", model.Labels, model.Size, set.Name, set.Labels, set.Size)
 	}
 	for _, sample := range samples {
@@ -38,7 +40,7 @@ func Score(model *expression.Model, set *dataset.Set, samples []dataset.Sample) 
 		if err != nil {
 			return c, err
 		}
-		c.Counts[sample.Label()][answer.Top()]++
+		c.Counts[slices.Index(c.Labels, set.Labels[sample.Label()])][answer.Top()]++
 	}
 	return c, nil
 }

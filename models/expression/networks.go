@@ -25,7 +25,7 @@ var networks = map[string]network{
 	"affemonet":  affEmoNet,
 	Occlusion:    occlusion,
 	"lbp-svm":    svm("lbp"),
-	"hog-svm":    svm("hog"),
+	"hog-svm":    svm("hog:4"),
 	"rarity-svm": svm("rarity_histogram"),
 }
 

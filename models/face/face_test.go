@@ -96,7 +96,7 @@ func TestDiagram(t *testing.T) {
 	for i, p := range slices.Collect(slices.Chunk(face.Landmarks(mean), 2)) {
 		x, y := 360+340*p[0], 265+340*p[1]
 		label := y - 7
-		if slices.Contains([]int{40, 41, 46, 47, 55, 56, 57, 58, 59, 65, 66, 67}, i) { // the lower lids and lip
+		if slices.Contains([]int{40, 41, 46, 47, 48, 54, 55, 56, 57, 58, 59, 65, 66, 67}, i) { // the lower lids and lip
 			label = y + 15
 		}
 		svg += fmt.Sprintf(`<circle cx="%.0f" cy="%.0f" r="3" fill="#0072b2"/><text x="%.0[1]f" y="%.0[3]f">%d</text>`+"\n", x, y, label, i)

@@ -2,6 +2,7 @@
 package imaging
 
 import (
+	"errors"
 	"image"
 	"image/color"
 	"math"
@@ -37,6 +38,9 @@ func Warp(dst, src codecs.Plane, toSrc codecs.Affine) error {
 		tile *= 2
 	}
 	covered := toSrc.Cover(codecs.Box{W: float64(dst.Width), H: float64(dst.Height)})
+	if !(math.Abs(covered.X+covered.Y)+covered.W+covered.H < math.MaxInt32) { // OpenCV would abort the process.
+		return errors.New("a crop lies at no real place")
+	}
 	left, right := tiles(covered.X, covered.W, tile, src.Width)
 	top, bottom := tiles(covered.Y, covered.H, tile, src.Height)
 	part, err := view(src, image.Rect(left, top, right, bottom))

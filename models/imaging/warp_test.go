@@ -1,6 +1,7 @@
 package imaging_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,4 +32,5 @@ func TestWarpRepeatsTheEdgeFarOutside(t *testing.T) {
 	src, out := codecs.Plane{Pix: []byte{1, 9, 0}, Width: 2, Height: 1, Stride: 3}, codecs.NewPlane(2, 2)
 	require.NoError(t, imaging.Warp(out, src, codecs.Scaling(50, 50).Then(codecs.Shift(900, -900))))
 	require.Equal(t, []byte{9, 9, 9, 9}, out.Pix)
+	require.Error(t, imaging.Warp(out, src, codecs.Shift(math.NaN(), 0)))
 }

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -24,6 +25,30 @@ func Metadata(file []byte) (map[string]string, error) {
 		metadata[string(pair[1][0])] = string(pair[2][0])
 	}
 	return metadata, nil
+}
+
+// Restore gives each parameter the values of the one with its name and size in a file from ONNX. It
+// returns those that have none there.
+func (g *Graph) Restore(file []byte) (missing []*Param, err error) {
+	stored := map[string][]byte{}
+	model, err := fields(file)
+	if err != nil || len(model[7]) != 1 {
+		return nil, ErrNotONNX
+	}
+	graph, err := fields(model[7][0])
+	for _, tensor := range graph[5] {
+		if t, err := fields(tensor); err == nil && len(t[8]) == 1 && len(t[9]) == 1 {
+			stored[string(t[8][0])] = t[9][0]
+		}
+	}
+	for _, p := range g.Params() {
+		if raw := stored[p.Name]; len(raw) != 4*len(p.Data) {
+			missing = append(missing, p)
+		} else if _, err := binary.Decode(raw, binary.LittleEndian, p.Data); err != nil {
+			return nil, err
+		}
+	}
+	return missing, err
 }
 
 // fields returns the strings and messages within a protocol buffer, by field number.

@@ -3,24 +3,28 @@ package train
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"mien/codecs"
 	"mien/models/dataset"
 	"mien/models/svm"
 )
 
 // svmCosts are tried in turn, and the one that does best on the validation split is kept.
-var svmCosts = []float32{0.01, 0.03, 0.1}
+var svmCosts = []float32{0.005, 0.015, 0.05}
 
-// fitSVM fits an SVM's margins to nine tenths of the training faces, and calibrates them on the rest.
+// fitSVM fits an SVM's margins to most of the training faces and their mirror images, and calibrates
+// them on the last twentieth.
 func (t *trainer) fitSVM(ctx context.Context) error {
-	classes, params := len(t.Data.Labels), t.network.Params()
+	classes, params, samples := len(t.Data.Labels), t.network.Params(), slices.Clone(t.Data.Train)
+	random := t.random(1)
+	random.Shuffle(len(samples), func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
+	held := 2 * max(len(samples)/20, 1)
 	for i, cost := range svmCosts {
-		examples, err := t.examples(t.Data.Train)
+		examples, err := t.examples(samples)
 		if err != nil {
 			return err
 		}
-		random, held := t.random(1), len(examples)/10
-		random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
 		margins, err := svm.Fit(ctx, examples[held:], classes, cost, random)
 		if err != nil {
 			return err
@@ -42,14 +46,21 @@ func (t *trainer) fitSVM(ctx context.Context) error {
 	return nil
 }
 
-func (t *trainer) examples(samples []dataset.Sample) ([]svm.Example, error) {
-	examples := make([]svm.Example, len(samples))
-	for i, sample := range samples {
-		features, err := t.describer.Describe(sample.Face)
-		if err != nil {
-			return nil, err
+// examples describes each sample, and after it its mirror image.
+func (t *trainer) examples(samples []dataset.Sample) (examples []svm.Example, err error) {
+	for _, sample := range samples {
+		mirror := sample.Face
+		mirror.Pix = slices.Clone(mirror.Pix)
+		for y := range mirror.Height {
+			slices.Reverse(mirror.Row(y))
 		}
-		examples[i] = svm.Example{Features: features, Label: sample.Label()}
+		for _, face := range []codecs.Plane{sample.Face, mirror} {
+			features, err := t.describer.Describe(face)
+			if err != nil {
+				return nil, err
+			}
+			examples = append(examples, svm.Example{Features: features, Label: sample.Label()})
+		}
 	}
 	return examples, nil
 }

@@ -26,6 +26,8 @@ type Recipe struct {
 	// Rate is AdamW's peak learning rate, and Decay its weight decay.
 	Rate, Decay float64
 	Seed        uint64
+	// From, if set, names the model whose weights the run starts from.
+	From string
 }
 
 // Check refuses a recipe that cannot train.
@@ -62,9 +64,9 @@ type trainer struct {
 
 // Run trains, and returns the model file of the epoch that did best on the validation split.
 func Run(ctx context.Context, job Job) (file []byte, err error) {
-	if len(job.Data.Train) < job.Batch || len(job.Data.Validation) == 0 {
-		return nil, fmt.Errorf("training needs a batch of %d faces and some to validate on, but there are %d and %d",
-			job.Batch, len(job.Data.Train), len(job.Data.Validation))
+	job.Batch = min(job.Batch, len(job.Data.Train))
+	if job.Batch < 2 || len(job.Data.Validation) == 0 {
+		return nil, fmt.Errorf("training needs two faces and one more to validate on, but there are %d and %d", len(job.Data.Train), len(job.Data.Validation))
 	}
 	if job.Model == expression.Occlusion {
 		if job.Data, err = covered(job.Data, job.Seed); err != nil {
@@ -78,7 +80,9 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 	if t.describer, err = expression.NewDescriber(t.card); err != nil {
 		return nil, err
 	}
-	t.network.Initialise(t.random(0))
+	if err := t.initialise(); err != nil {
+		return nil, err
+	}
 	t.state = newCheckpoint(job.Recipe, checksum(job.Data.Train), t.network)
 	fit := t.descend
 	if expression.IsSVM(job.Model) {
@@ -88,6 +92,25 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 		return nil, err
 	}
 	return t.state.Best, nil
+}
+
+// initialise draws the weights, or takes those of the model to fine-tune. The last layer is always
+// drawn, since the labels may be others.
+func (t *trainer) initialise() error {
+	t.network.Initialise(t.random(0))
+	if t.From == "" {
+		return nil
+	}
+	file, card, err := expression.Read(t.From)
+	if err != nil {
+		return err
+	}
+	body := nn.Graph{Layers: t.network.Layers[:len(t.network.Layers)-1]}
+	missing, err := body.Restore(file)
+	if err == nil && (card.Name != t.Model || len(missing) > 0 || expression.IsSVM(t.Model)) {
+		return fmt.Errorf("%s cannot be fine-tuned as %s: --from takes a neural network of the kind that --model names", t.From, t.Model)
+	}
+	return err
 }
 
 // descend follows the gradients, epoch by epoch.

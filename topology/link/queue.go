@@ -59,10 +59,18 @@ func (c *Cluster) consumer(ctx context.Context, q Queue) (jetstream.Consumer, er
 	}
 }
 
-// Used reports whether any receiver has ever taken a message from a queue.
-func (c *Cluster) Used(ctx context.Context, q Queue) bool {
+// Quiet returns how long ago a receiver last took a message from a queue, or 0 if that is not known.
+// used is false if none ever has.
+func (c *Cluster) Quiet(ctx context.Context, q Queue) (quiet time.Duration, used bool) {
 	consumer, err := c.consumer(ctx, q)
-	return err == nil && consumer.CachedInfo().Delivered.Consumer > 0
+	if err != nil {
+		return 0, false
+	}
+	info := consumer.CachedInfo()
+	if last := info.Delivered.Last; last != nil {
+		quiet = max(info.TimeStamp.Sub(*last), 0)
+	}
+	return quiet, info.Delivered.Consumer > 0
 }
 
 // Receive implements Fabric. Messages come in any order, and may come twice.

@@ -49,11 +49,13 @@ func Set(into any, name, text string) error {
 
 // set parses text into v, and holds it to the rules in its tag. An error does not repeat the text.
 func set(v reflect.Value, tag reflect.StructTag, text string) error {
+	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 {
+		if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(choices, text) {
+			return fmt.Errorf("must be %s", strings.Join(choices, " or "))
+		}
+	}
 	if err := parse(v, text); err != nil {
 		return err
-	}
-	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 && !slices.Contains(choices, text) {
-		return fmt.Errorf("must be %s", strings.Join(choices, " or "))
 	}
 	if pattern := tag.Get("pattern"); pattern != "" && !regexp.MustCompile("^"+pattern+"$").MatchString(text) {
 		return fmt.Errorf("must match %s", pattern)
