@@ -25,7 +25,7 @@ var networks = map[string]network{
 	"affemonet":  affEmoNet,
 	Occlusion:    occlusion,
 	"lbp-svm":    svm("lbp"),
-	"hog-svm":    svm("hog:4"),
+	"hog-svm":    svm("hog"),
 	"rarity-svm": svm("rarity_histogram"),
 }
 

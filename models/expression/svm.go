@@ -10,10 +10,10 @@ import (
 // following gradients.
 func IsSVM(name string) bool { return strings.HasSuffix(name, "-svm") }
 
-// svm is a one-against-one linear SVM on a descriptor. Its first layer has a margin for each pair
-// of classes, and its second turns the margins into calibrated logits.
+// svm is a one-against-one linear SVM on a descriptor. Its layers give a margin for each pair of
+// classes, each class's hinge loss against each other, and calibrated logits.
 func svm(descriptor string) network {
 	return func(in inputs, classes int) *nn.Layer {
-		return in(descriptor).Dense(classes * (classes - 1) / 2).Dense(classes)
+		return in(descriptor).Dense(classes * (classes - 1) / 2).Dense(classes * (classes - 1)).ReLU().Dense(classes)
 	}
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // svmCosts are tried in turn, and the one that does best on the validation split is kept.
-var svmCosts = []float32{0.005, 0.015, 0.05}
+var svmCosts = []float32{0.01, 0.03, 0.1}
 
 // fitSVM fits an SVM's margins to most of the training faces and their mirror images, and calibrates
-// them on the last twentieth.
+// them on a twentieth.
 func (t *trainer) fitSVM(ctx context.Context) error {
 	classes, params, samples := len(t.Data.Labels), t.network.Params(), slices.Clone(t.Data.Train)
 	random := t.random(1)
@@ -33,8 +33,9 @@ func (t *trainer) fitSVM(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for i, values := range [][]float32{margins.Weights, margins.Bias, logits.Weights, logits.Bias} {
-			copy(params[i].Data, values)
+		for i, layer := range []svm.Linear{margins, svm.Hinges(classes), logits} {
+			copy(params[2*i].Data, layer.Weights)
+			copy(params[2*i+1].Data, layer.Bias)
 		}
 		accuracy, err := t.validate()
 		if err != nil {
