@@ -40,6 +40,7 @@ build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | too
 
 run: build $(if $(value VIDEO),,$(DEMO))
 	bin/mien run -o "$$OUT" --overwrite -- "$${VIDEO:-$(DEMO)}"
+	@bin/mien report -- "$$OUT"
 
 test: lint build $(DEMO)
 	go test -timeout 15m ./...

@@ -59,15 +59,6 @@ func (t Table) Schema(run Run) *arrow.Schema {
 // Rows counts the rows that a frame gives.
 func (t Table) Rows(f *Frame) int { return t.rows(f) }
 
-// Append adds a frame's rows to a builder of the table's schema.
-func (t Table) Append(b *array.RecordBuilder, f *Frame) {
-	for n := range t.rows(f) {
-		for i, c := range t.Columns {
-			c.append(b.Field(i), row{f, n})
-		}
-	}
-}
-
 // column declares a column whose values, where known, go to a builder of type B.
 func column[B interface{ Append(T) }, T any](kind arrow.DataType) func(name, unit, doc string, value func(row) (T, bool)) Column {
 	return func(name, unit, doc string, value func(row) (T, bool)) Column {

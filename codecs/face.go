@@ -36,6 +36,9 @@ type Face struct {
 	Smooth *int `cbor:"17,keyasint,omitempty"`
 }
 
+// GoodQuality is the quality from which a face is usable.
+const GoodQuality = 0.4
+
 // Covered reports whether the face is known to be occluded.
 func (f *Face) Covered() bool { return f.Occluded != nil && *f.Occluded }
 

@@ -3,6 +3,7 @@ package codecs
 import (
 	"crypto/rand"
 	"fmt"
+	"runtime/debug"
 	"time"
 )
 
@@ -15,6 +16,14 @@ type Run struct {
 	Models map[string]string `cbor:"3,keyasint"`
 	// Descriptors are the list columns of the descriptors table, which a run with none does not write.
 	Descriptors []string `cbor:"4,keyasint,omitempty"`
+}
+
+// Release returns the version of Mien, which the Go toolchain takes from the git tag or commit.
+func Release() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }
 
 // RunIDPattern is the regular expression that a run's id matches.

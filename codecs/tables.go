@@ -1,12 +1,29 @@
 package codecs
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v15/arrow"
 )
 
 // Tables declares the tables of a run. Its zero value gives every table's name.
 func Tables(run Run) []Table {
 	return []Table{frames(), faces(run.Labels), episodes(), windows(run.Labels), descriptors(run.Descriptors)}
+}
+
+// TableNamed returns one of the tables that a run writes.
+func TableNamed(run Run, name string) (Table, bool) {
+	for _, t := range Written(run) {
+		if t.Name == name {
+			return t, true
+		}
+	}
+	return Table{}, false
+}
+
+// Written returns the tables that a run writes.
+func Written(run Run) []Table {
+	return slices.DeleteFunc(Tables(run), func(t Table) bool { return t.Omitted })
 }
 
 // streamColumns lead every table. time gives the microseconds that the row is of.

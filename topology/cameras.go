@@ -28,6 +28,9 @@ type runningCamera struct {
 // them have failed for good.
 func (in *ingest) runCameras(ctx context.Context, cameras []spec.Source) {
 	ctx, end := context.WithCancel(ctx)
+	var reporter sync.WaitGroup
+	reporter.Go(func() { in.reportHealth(ctx) })
+	defer reporter.Wait()
 	defer end()
 	running := map[string]runningCamera{}
 	var wanted, failed atomic.Int64

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -25,7 +26,8 @@ func Graph(s *spec.Spec) string {
 		fmt.Fprintf(&chart, "  %s %s|%s| %s\n", Stages[i], arrow, label(queue.Subject(s.Name)), stage)
 	}
 	for i, sink := range s.Sinks {
-		fmt.Fprintf(&chart, "  %s --> sink%d[(%s)]\n", Sinks, i, label(sink.Type+": "+string(sink.Dir)))
+		place := cmp.Or(map[string]string{spec.NATS: link.RowsSubject(s.Name, "*"), spec.Flight: sink.Address}[sink.Type], string(sink.Dir))
+		fmt.Fprintf(&chart, "  %s --> sink%d[(%s)]\n", Sinks, i, label(sink.Type+": "+place))
 	}
 	return chart.String()
 }

@@ -18,7 +18,7 @@ type metrics struct {
 	registry              *prometheus.Registry
 	seconds, batch, delay *prometheus.HistogramVec
 	queue                 *prometheus.GaugeVec
-	errors, faces         *prometheus.CounterVec
+	errors, faces, missed *prometheus.CounterVec
 	// cameras has the *decode.Counts of each camera that this process reads, by name.
 	cameras sync.Map
 }
@@ -38,11 +38,17 @@ func newMetrics() *metrics {
 		queue:  with.NewGaugeVec(prometheus.GaugeOpts{Name: "mien_stage_queue", Help: "Messages behind the last that a stage took."}, stage),
 		errors: with.NewCounterVec(prometheus.CounterOpts{Name: "mien_stage_errors_total", Help: "Frames that failed, and messages that could never be processed."}, stage),
 		faces:  with.NewCounterVec(prometheus.CounterOpts{Name: "mien_camera_faces_total", Help: "Face rows stored."}, camera),
+		missed: with.NewCounterVec(prometheus.CounterOpts{Name: "mien_sink_rows_missed_total", Help: "Rows that a slow subscriber or an absent broker did not get."}, []string{"sink"}),
 		delay: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "mien_camera_delay_seconds", Help: "Time from a frame's arrival to its rows in the journal.",
 			Buckets: []float64{0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 10},
 		}, camera),
 	}
+}
+
+func (m *metrics) missedBy(sink string) func(rows int) {
+	counter := m.missed.WithLabelValues(sink)
+	return func(rows int) { counter.Add(float64(rows)) }
 }
 
 type stageMeter struct {

@@ -45,9 +45,12 @@ func ReadModel(stages spec.Stages) (m Model, err error) {
 	return m, nil
 }
 
+// String names the model and its file.
+func (m Model) String() string { return m.Name + " sha256:" + m.digest }
+
 func (m Model) newRun() codecs.Run {
 	run := codecs.Run{ID: codecs.NewRunID(), Labels: m.Labels, Models: map[string]string{
-		"face": face.Models, "expression": m.Name + " sha256:" + m.digest,
+		"face": face.Models, "expression": m.String(),
 	}}
 	for _, d := range m.describe.Kept {
 		run.Descriptors = descriptor.Kinds()
@@ -72,11 +75,11 @@ func fingerprint(s *spec.Spec, model Model) link.Fingerprint {
 		}
 		sources[source.Name] = digest(address, source.FPS, source.FOV, source.Settings())
 	}
-	return link.Fingerprint{"model": model.digest, "sources": digest(sources), "stages": results(s.Stages)}
+	return link.Fingerprint{"model": model.digest, "sources": digest(sources), "stages": stagesDigest(s.Stages)}
 }
 
-// results sums up the stages' settings that change rows.
-func results(s spec.Stages) string {
+// stagesDigest sums up the stages' settings that change rows.
+func stagesDigest(s spec.Stages) string {
 	return digest(s.Landmarks.Gaze, strings.Join(s.Describe.Descriptors, ","), s.Temporal)
 }
 
@@ -98,5 +101,5 @@ func (p *process) identity(source spec.Source) string {
 	defer file.Close()
 	start := sha256.New()
 	_, _ = io.CopyN(start, file, 64<<10) // It may be shorter.
-	return digest(start.Sum(nil), info.Size(), source.FPS, source.FOV, source.Settings(), p.Duration, p.Model.digest, results(p.spec.Stages))
+	return digest(start.Sum(nil), info.Size(), source.FPS, source.FOV, source.Settings(), p.Duration, p.Model.digest, stagesDigest(p.spec.Stages))
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
+	"mien/sinks/dashboard"
 	"mien/sinks/files"
 	"mien/topology/link"
 	"mien/topology/spec"
@@ -47,7 +48,7 @@ type Options struct {
 	Existing files.Existing
 	// Duration, if set, stops cameras after so long, and files so far into them.
 	Duration time.Duration
-	// Sinks get the frames that the output folder gets.
+	// Sinks get the frames too, besides those of the topology.
 	Sinks []Sink
 	// Reload brings new versions of the topology, whose cameras replace those that run.
 	Reload <-chan *spec.Spec
@@ -89,13 +90,14 @@ type process struct {
 	fabric  link.Fabric
 	networks
 	metrics *metrics
+	board   *dashboard.Board
 	replays replays
 }
 
 // Run works until its sources have ended, or, with cameras or without decode, until ctx ends. When
 // ctx ends, the frames on their way are finished and stored first.
 func Run(ctx context.Context, s *spec.Spec, options Options) (err error) {
-	p := &process{Options: options, spec: s, metrics: newMetrics()}
+	p := &process{Options: options, spec: s, metrics: newMetrics(), board: dashboard.New(s.Name, options.Model.Labels, slices.Contains(options.Stages, Sinks))}
 	unload, err := p.load()
 	defer unload()
 	if err != nil {

@@ -3,7 +3,6 @@ package topology
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,8 +19,7 @@ import (
 // the sources their credit, and acknowledges what is on disk.
 type store struct {
 	*process
-	run    codecs.Run
-	folder *files.Folder
+	*outlets
 
 	mutex sync.Mutex
 	// open has the streams that have not ended.
@@ -44,21 +42,16 @@ type unacked struct {
 }
 
 func (p *process) runSinks(ctx context.Context) error {
-	sink, existing := p.spec.Sinks[0], p.Existing
+	existing := p.Existing
 	return p.hold(ctx, link.Claim{Stage: Sinks, Key: "folder"}, func(ctx context.Context) error {
-		s := &store{process: p, run: p.Model.newRun(), open: map[codecs.Token]*openStream{}}
+		s := &store{process: p, open: map[codecs.Token]*openStream{}}
 		var err error
-		s.folder, err = files.Open(files.Options{
-			Dir: string(sink.Dir), Existing: existing, RollEvery: sink.RollEvery, RollSize: int64(sink.RollSize), Retain: sink.Retain,
-		}, s.run)
-		if errors.Is(err, files.ErrTaken) {
+		if s.outlets, err = p.openOutlets(existing); err != nil {
 			return err
-		} else if err != nil {
-			return fmt.Errorf("cannot use the output folder: %w", err)
 		}
 		existing = files.Extend // if the claim is lost, and taken again
-		if err := cmp.Or(s.serve(ctx), s.folder.Close()); err != nil {
-			return fmt.Errorf("cannot write the results: %w; what was stored is safe, and the same run with --resume or -f carries on", err)
+		if err := cmp.Or(s.serve(ctx), s.outlets.close()); err != nil {
+			return fmt.Errorf("cannot write the results: %w%s", err, s.remedy)
 		}
 		return nil
 	})
@@ -99,6 +92,12 @@ func (s *store) serve(ctx context.Context) error {
 		}
 		return err
 	})
+	group.Go(func() (err error) {
+		for err == nil && s.pipe != nil && link.Sleep(ctx, 100*time.Millisecond) {
+			err = s.pipe.Flush()
+		}
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -110,7 +109,7 @@ func (s *store) begin(request beginRequest, reply func(any)) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	token := codecs.TokenOf(request.Name)
-	position, known := s.folder.Position(token)
+	position, known := s.ledger.Position(token)
 	switch stream := s.open[token]; {
 	case position.Next > 0 && request.Identity != "" && request.Identity != position.Identity:
 		reply(beginAnswer{Refusal: "the output folder has rows under this name from another file, model or settings; choose another folder, or add --overwrite"})
@@ -135,7 +134,7 @@ func (s *store) begin(request beginRequest, reply func(any)) error {
 func (s *store) stream(e codecs.Envelope) *openStream {
 	stream := s.open[e.Stream]
 	if stream == nil { // Another owner may have begun it.
-		position, known := s.folder.Position(e.Stream)
+		position, known := s.ledger.Position(e.Stream)
 		if !known || position.End != nil {
 			return nil
 		}
@@ -176,7 +175,7 @@ func (s *store) write(frames []*codecs.Frame) error {
 	if len(frames) == 0 {
 		return nil
 	}
-	for _, sink := range append([]Sink{s.folder, s.metrics}, s.Sinks...) {
+	for _, sink := range s.sinks {
 		if err := sink.Write(frames); err != nil {
 			return err
 		}
@@ -192,11 +191,11 @@ func (s *store) write(frames []*codecs.Frame) error {
 	}
 	// A source in another process acts on an epoch's start or end, and may outlive this machine.
 	s.idle = len(s.open) == 0
-	return s.folder.Sync()
+	return s.ledger.Sync()
 }
 
 func (s *store) sendReceipt(token codecs.Token) {
-	if position, known := s.folder.Position(token); known {
+	if position, known := s.ledger.Position(token); known {
 		receiptTopic(token).Publish(s.fabric.Bus(), position)
 	}
 }
@@ -220,11 +219,11 @@ func (s *store) commit() error {
 	s.idle = false
 	s.mutex.Unlock()
 
-	if err := s.folder.Sync(); err != nil {
+	if err := s.ledger.Sync(); err != nil {
 		return err
 	}
 	written.ack()
-	return s.folder.Maintain(idle)
+	return s.ledger.Maintain(idle)
 }
 
 func (s *store) awaited(e codecs.Envelope) bool {

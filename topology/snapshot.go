@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
-	"mien/models/imaging"
+	"mien/sinks/annotate"
 	"mien/stages/decode"
 	"mien/stages/detect"
 	"mien/topology/spec"
@@ -28,7 +28,7 @@ func Snapshot(ctx context.Context, source spec.Source, log *slog.Logger) (image.
 		return nil, err
 	}
 	defer frame.DropPicture()
-	canvas, err := imaging.Colour(frame)
+	canvas, err := annotate.View(frame, codecs.Shift(0, 0), frame.Width, frame.Height)
 	if err != nil {
 		return nil, err
 	}
@@ -54,27 +54,18 @@ func Snapshot(ctx context.Context, source spec.Source, log *slog.Logger) (image.
 }
 
 // FirstFrame returns the first frame that a source gives. The caller drops its picture.
-func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (frame *codecs.Frame, err error) {
-	var outcome *codecs.Outcome
-	if source.Live() {
-		wait := source.Timeout + 10*time.Second // for a key frame
-		ctx, cancel := context.WithTimeout(ctx, wait)
-		defer cancel()
-		camera := decode.OpenCamera(decode.Live{Camera: source.Camera(), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Log: log})
-		defer camera.Close()
-		if frame, outcome = camera.Next(ctx); ctx.Err() != nil && frame == nil {
-			return nil, fmt.Errorf("no frame came within %s", wait)
-		}
-	} else {
-		file, err := decode.OpenFile(ctx, source.URL, decode.Selection{}, 1)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		frame, outcome = file.Next()
+func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (*codecs.Frame, error) {
+	if !source.Live() {
+		return decode.OneFrame(ctx, source.URL, 0)
 	}
+	wait := source.Timeout + 10*time.Second // for a key frame
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	camera := decode.OpenCamera(decode.Live{Camera: source.Camera(), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Log: log})
+	defer camera.Close()
+	frame, outcome := camera.Next(ctx)
 	if frame == nil {
-		return nil, errors.New(cmp.Or(outcome.Cause, string(outcome.Status)))
+		return nil, errors.New(cmp.Or(outcome.Cause, fmt.Sprintf("no frame came within %s", wait)))
 	}
 	return frame, nil
 }

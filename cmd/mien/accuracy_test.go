@@ -21,15 +21,16 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/imaging"
+	"mien/models/inference"
 )
 
-// These tests hold the whole pipeline to public data. With -v they print the figures of docs/accuracy.md.
+// These tests hold the whole pipeline to public data. With -v they print the figures of docs/models.md.
 
 func TestAccuracyOnFERPlus(t *testing.T) {
 	set, err := dataset.FERPlus(kit.Data(t, "fer2013"))
 	require.NoError(t, err)
 	require.Equal(t, []int{25060, 3199, 3153}, []int{len(set.Train), len(set.Validation), len(set.Test)})
-	model, _, err := openModel(expression.Default)
+	model, err := expression.Load(expression.Default, inference.CPU)
 	require.NoError(t, err)
 	defer model.Close()
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mien/codecs"
 	"mien/topology/spec"
 )
 
@@ -40,13 +41,17 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
 
+	signal.Ignore(syscall.SIGPIPE) // A closed pipe is then an error, and the other sinks are finished.
 	root := &cobra.Command{
 		Use:           "mien",
 		Short:         "Mien finds faces in video and writes their expressions to Arrow tables",
+		Version:       codecs.Release(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(), modelsCommand(), trainCommand(), evalCommand())
+	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
+		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
+		modelsCommand(), trainCommand(), evalCommand())
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return

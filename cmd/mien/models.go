@@ -27,7 +27,7 @@ covers a face's descriptors and the model.`,
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "model\tsize\tinputs\taccuracy\tms a face")
 			for _, name := range names {
-				model, size, err := openModel(name)
+				model, err := expression.Load(name, inference.CPU)
 				if err != nil {
 					return err
 				}
@@ -36,23 +36,10 @@ covers a face's descriptors and the model.`,
 					return failed(err)
 				}
 				a := model.Accuracy
-				fmt.Fprintf(table, "%s\t%.1f MB\t%s at %d px\t%.1f%% on %s, N = %d\t%.2f\n", printable(name), float64(size)/1e6,
-					strings.Join(model.Descriptors, ", "), model.Size, 100*a.Share, printable(a.On), a.N, 1000*each.Seconds())
+				fmt.Fprintf(table, "%s\t%.1f MB\t%s at %d px\t%.1f%% on %s, N = %d\t%.2f\n", printable(name), float64(model.Bytes)/1e6,
+					strings.Join(model.Descriptors, ", "), model.Input, 100*a.Share, printable(a.On), a.N, 1000*each.Seconds())
 			}
 			return failed(table.Flush())
 		},
 	}
-}
-
-// openModel loads a model on the CPU, and also returns the size of its file.
-func openModel(name string) (*expression.Model, int, error) {
-	file, _, err := expression.Read(name)
-	if err != nil {
-		return nil, 0, err
-	}
-	model, err := expression.Open(file, inference.CPU)
-	if err != nil {
-		return nil, 0, fmt.Errorf("model %s: %w", name, err)
-	}
-	return model, len(file), nil
 }

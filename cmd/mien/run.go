@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -16,11 +17,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"mien/codecs/video"
 	"mien/models/descriptor"
 	"mien/models/inference"
 	"mien/sinks/files"
+	"mien/sinks/format"
 	"mien/sinks/summary"
 	"mien/topology"
 	"mien/topology/link"
@@ -68,6 +71,7 @@ Exit status: 0 when all was analysed, 1 when an input failed, was damaged or was
 wrong call or topology.`,
 		Example: `  mien run interview.mp4 -o results
   mien run recordings/ photos/ -o results --fps 5
+  mien run interview.mp4 -o - --format csv --table episodes
   mien run -f topology.yaml --stages infer`,
 		RunE: func(command *cobra.Command, inputs []string) error {
 			var conflict error
@@ -82,8 +86,9 @@ wrong call or topology.`,
 			return r.execute(command.Context(), inputs)
 		},
 	}
-	short.VarP(&keyFlag{&r.sink, "dir", ""}, "output", "o", "the `folder` for the tables")
-	short.Var(&keyFlag{&r.sink, "type", r.sink.Type}, "format", "the tables' `format`: arrow")
+	short.VarP(&keyFlag{&r.sink, "dir", ""}, "output", "o", "the `folder` for the tables, or - for one table on standard output")
+	short.Var(&keyFlag{&r.sink, "table", r.sink.Table}, "table", "with -o -, the table's `name`")
+	short.Var(&keyFlag{&r.sink, "type", r.sink.Type}, "format", "the tables' `format`: arrow, parquet, csv or jsonl")
 	short.Var(&keyFlag{&r.settings.Infer, "model", r.settings.Infer.Model}, "model", "a built-in model's `name`, or a file from mien train")
 	short.Var(&keyFlag{&r.source, "fps", ""}, "fps", "analyse `N` frames for each second, not all")
 	short.Var(&keyFlag{&r.source, "min_face", ""}, "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
@@ -99,7 +104,7 @@ wrong call or topology.`,
 	flags.StringVarP(&r.file, "file", "f", "", "the topology `file`")
 	flags.StringSliceVar(&r.stages, "stages", topology.Stages, "the `stages` that this worker runs")
 	flags.StringVar(&r.device, "device", "", "the `device` that runs the expression model: cpu (the default), cuda or webgpu")
-	flags.StringVar(&r.http, "http", "", "serve /metrics and /healthz at this `address`")
+	flags.StringVar(&r.http, "http", "", "serve the dashboard, /metrics and /healthz at this `address`")
 	flags.DurationVar(&r.duration, "duration", 0, "stop a camera after this long, and a file this far into it")
 	flags.BoolVar(&r.overwrite, "overwrite", false, "first delete what Mien wrote to the folder")
 	flags.BoolVar(&r.resume, "resume", false, "add to the folder, and carry on where each input stopped")
@@ -116,6 +121,12 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 		s, err = spec.Load(r.file)
 	case len(inputs) == 0 || r.sink.Dir == "" || slices.Contains(inputs, ""):
 		return nil, errors.New("name an input and a folder for the results, as in: mien run clip.mp4 -o results")
+	case !format.Format(r.sink.Type).Known():
+		return nil, errors.New("--format must be arrow, parquet, csv or jsonl; the other sinks go in a topology file")
+	case r.sink.Dir == spec.Stdout && r.resume:
+		return nil, errors.New("--resume needs a folder, which records how far each input has come")
+	case r.sink.Dir == spec.Stdout && term.IsTerminal(int(os.Stdout.Fd())) && (r.sink.Type == "arrow" || r.sink.Type == "parquet"):
+		return nil, errors.New("standard output is a terminal: pipe it to a program, or add --format csv")
 	default:
 		s = new(spec.Defaults[spec.Spec]())
 		s.Stages, s.Sinks = r.settings, []spec.Sink{r.sink}
@@ -153,7 +164,9 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 	}
 	if r.overwrite {
 		options.Existing = files.Overwrite
-	} else if r.resume || r.file != "" {
+	} else if r.resume {
+		options.Existing = files.Resume
+	} else if r.file != "" {
 		options.Existing = files.Extend
 	}
 	if r.file != "" {
@@ -171,10 +184,10 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 	} else if err != nil {
 		return failed(err)
 	}
-	if dir := string(s.Sinks[0].Dir); tally.Frames > 0 {
-		fmt.Print(tally.Report(time.Since(start), dir))
+	if dir, out := places(s); tally.Frames > 0 {
+		fmt.Fprint(out, tally.Report(time.Since(start), dir))
 	} else if s.NATS == "" && outcomes.faults+outcomes.interrupted == 0 {
-		fmt.Printf("nothing to do: %s already holds all of the inputs\n", dir)
+		fmt.Fprintf(out, "nothing to do: %s already holds all of the inputs\n", dir)
 	}
 	if outcomes.interrupted > 0 && s.NATS == "" { // In a cluster, another worker carries on.
 		return failed(fmt.Errorf("stopped with %d of the files unfinished; the tables hold what was analysed, and --resume carries on", outcomes.interrupted))
@@ -182,6 +195,18 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 		return errReported
 	}
 	return nil
+}
+
+// places says where the tables go, and returns where the summary can go without getting among them.
+func places(s *spec.Spec) (string, io.Writer) {
+	var names []string
+	out := os.Stdout
+	for _, sink := range s.Sinks {
+		if names = append(names, cmp.Or(string(sink.Dir), sink.Type)); sink.Dir == spec.Stdout {
+			names[len(names)-1], out = "standard output", os.Stderr
+		}
+	}
+	return strings.Join(names, ", "), out
 }
 
 // anyReadable reports whether a source gives a frame, so that a mistyped name does not cost the old

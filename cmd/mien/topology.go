@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"image/jpeg"
 	"image/png"
@@ -11,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"mien/topology"
@@ -84,19 +82,16 @@ func snapshotCommand() *cobra.Command {
 			if err != nil {
 				return failed(fmt.Errorf("%s: %w", names[i], err))
 			}
-			var file bytes.Buffer
-			if kind == ".png" {
-				err = png.Encode(&file, picture)
-			} else {
-				err = jpeg.Encode(&file, picture, &jpeg.Options{Quality: 90})
-			}
-			if err == nil {
-				err = renameio.WriteFile(output, file.Bytes(), 0o666)
-			}
+			err = writeFile(output, func(file *os.File) error {
+				if kind == ".png" {
+					return png.Encode(file, picture)
+				}
+				return jpeg.Encode(file, picture, &jpeg.Options{Quality: 90})
+			})
 			if err == nil {
 				fmt.Println("wrote", output)
 			}
-			return failed(err)
+			return err
 		}),
 	}
 	command.Flags().StringVarP(&output, "output", "o", "snapshot.png", "the PNG or JPEG `file` to write")

@@ -4,79 +4,173 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/train"
 )
 
+// training is a call of mien train.
+type training struct {
+	train.Job
+	output, method, folds, pairs, sheet string
+	size                                int
+}
+
 func trainCommand() *cobra.Command {
-	var job train.Job
-	var output string
+	t := &training{}
 	command := &cobra.Command{
-		Use:   "train DATA -o FILE.onnx",
+		Use:   "train DATA {-o FILE.onnx | --folds K}",
 		Short: "Train an expression model, or fine-tune one on your own photos",
 		Long: `Train an expression model. The epoch that does best on the validation split is kept. Each epoch is
-saved to FILE.onnx.checkpoint, for --resume.
+saved to FILE.onnx.checkpoint, for --resume. With --folds, it trains a model for each group of subjects,
+scores it on that group, and keeps none.
 
 ` + dataHelp,
 		Example: `  mien train fer2013 -o my-model.onnx --epochs 25
-  mien train photos -o mine.onnx --from dual-channel --epochs 10 --rate 0.001`,
+  mien train photos -o mine.onnx --from dual-channel --epochs 10 --rate 0.001
+  mien train ck+:CK+ --model pal --recipe pal --folds 10`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return runTraining(command.Context(), job, args[0], output)
+			if err := t.settle(command.Flags()); err != nil {
+				return err
+			}
+			return t.run(command.Context(), args[0])
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&output, "output", "o", "", "the model `file` to write")
-	flags.StringVar(&job.Model, "model", expression.Default, "the network: "+strings.Join(expression.Names(), ", "))
-	flags.StringVar(&job.From, "from", "", "start from the weights of this `model`, built in or a file")
-	flags.IntVar(&job.Epochs, "epochs", 60, "passes over the training faces")
-	flags.IntVar(&job.Batch, "batch", 64, "faces in a step")
-	flags.Float64Var(&job.Rate, "rate", 0.004, "the peak learning rate")
-	flags.Float64Var(&job.Decay, "decay", 0.05, "weight decay")
-	flags.Uint64Var(&job.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
-	flags.IntVar(&job.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
-	flags.BoolVar(&job.Resume, "resume", false, "go on from the checkpoint")
-	cobra.CheckErr(command.MarkFlagRequired("output"))
+	flags.StringVarP(&t.output, "output", "o", "", "the model `file` to write")
+	flags.StringVar(&t.folds, "folds", "", "cross-validate in `K` groups of subjects, or with loso leave out one at a time")
+	flags.StringVar(&t.Model, "model", expression.Default, "the `network`: "+strings.Join(expression.Networks(), ", "))
+	flags.StringToStringVar(&t.Options, "set", nil, "the network's `options`, as in width=2,input=96")
+	flags.IntVar(&t.size, "size", dataset.FERSize, "the side in `pixels` at which faces are cut from photos")
+	flags.StringVar(&t.From, "from", "", "start from the weights of this `model`, built in or a file")
+	flags.StringArrayVar(&t.Teachers, "teacher", nil, "also learn from this `model`'s answers; repeat it for an ensemble")
+	flags.StringVar(&t.pairs, "pairs", "", "the `folder` of neutral and other faces that teaches derl's generator")
+	flags.StringVar(&t.sheet, "sheet", "", "draw what the generator makes of held-back faces in this PNG `file`")
+	flags.StringVar(&t.method, "recipe", train.Usual, "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", "))
+	flags.IntVar(&t.Epochs, "epochs", 0, "passes over the training faces (default the recipe's)")
+	flags.IntVar(&t.Batch, "batch", 0, "faces in a step (default the recipe's)")
+	flags.Float64Var(&t.Rate, "rate", 0, "the highest learning rate (default the recipe's)")
+	flags.Float64Var(&t.Decay, "decay", 0, "weight decay (default the recipe's)")
+	flags.Float64Var(&t.Augmentation.Noisy, "noise", 0, "the `share` of faces that get noise (default the recipe's)")
+	flags.Float64Var(&t.Balance, "balance", 0, "how far rare labels are drawn as often as common ones, from 0 to 1")
+	flags.Uint64Var(&t.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
+	flags.IntVar(&t.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
+	flags.BoolVar(&t.Resume, "resume", false, "go on from the checkpoint")
+	command.MarkFlagsOneRequired("output", "folds")
+	command.MarkFlagsMutuallyExclusive("output", "folds")
+	command.MarkFlagsMutuallyExclusive("resume", "folds")
 	return command
 }
 
-func runTraining(ctx context.Context, job train.Job, data, output string) (err error) {
-	if err := job.Check(); err != nil {
+// settle fills in what the recipe, and the model to start from, say where no flag does. It checks the call.
+func (t *training) settle(flags *pflag.FlagSet) error {
+	method, known := train.Methods[t.method]
+	if !known {
+		return fmt.Errorf("no recipe is named %q; mien train --help lists them", t.method)
+	}
+	given := map[*pflag.Flag]string{}
+	for _, name := range []string{"epochs", "batch", "rate", "decay", "noise"} {
+		if f := flags.Lookup(name); f.Changed {
+			given[f] = f.Value.String()
+		}
+	}
+	t.Method = method
+	for f, value := range given {
+		cobra.CheckErr(f.Value.Set(value))
+	}
+	if t.From != "" && !flags.Changed("model") {
+		_, card, err := expression.Read(t.From)
+		if err != nil {
+			return err
+		}
+		options := map[string]string{}
+		maps.Copy(options, card.Options)
+		maps.Copy(options, t.Options)
+		if t.Model, t.Options = card.Name, options; !flags.Changed("size") {
+			t.size = card.Size
+		}
+	}
+	if t.size < 16 || t.size > 512 {
+		return errors.New("--size must be from 16 to 512")
+	}
+	_, err := expression.New(expression.Design{Name: t.Model, Labels: []string{"a", "b"}, Size: t.size, Options: t.Options})
+	if t.output == "" || err != nil {
+		return errors.Join(err, t.Check())
+	}
+	t.Checkpoint = t.output + ".checkpoint"
+	if _, err := os.Stat(t.Checkpoint); err == nil && !t.Resume {
+		return fmt.Errorf("%s holds an unfinished run: add --resume, or delete it", t.Checkpoint)
+	}
+	if _, err := os.Stat(t.output); err == nil {
+		return fmt.Errorf("%s exists: choose another name, or delete it", t.output)
+	}
+	return t.Check()
+}
+
+func (t *training) run(ctx context.Context, data string) (err error) {
+	if t.Data, err = openData(ctx, data, t.size); err != nil {
 		return err
 	}
-	job.Checkpoint = output + ".checkpoint"
-	if _, err := os.Stat(job.Checkpoint); err == nil && !job.Resume {
-		return fmt.Errorf("%s holds an unfinished run: add --resume, or delete it", job.Checkpoint)
+	if t.pairs != "" {
+		t.Pairs, err = withFinder(ctx, func(find dataset.Finder) ([]dataset.Pair, error) { return dataset.Pairs(t.pairs, t.Data.Size, find) })
+		if err != nil {
+			return failed(err)
+		}
 	}
-	if _, err := os.Stat(output); err == nil {
-		return fmt.Errorf("%s exists: choose another name, or delete it", output)
-	}
-	if job.Data, err = openData(ctx, data); err != nil {
-		return failed(err)
+	if t.sheet != "" {
+		t.OnSheet = func(sheet image.Image) error {
+			return writeFile(t.sheet, func(file *os.File) error { return png.Encode(file, sheet) })
+		}
 	}
 	bar := newProgress("training")
 	defer bar.clear()
-	job.OnStep = bar.set
-	job.OnResult = func(after string, accuracy float64) {
+	t.OnStep = bar.set
+	t.OnResult = func(line string) {
 		bar.clear()
-		fmt.Printf("%s, validation accuracy %.2f%%\n", after, 100*accuracy)
+		fmt.Println(line)
 	}
-	file, err := train.Run(ctx, job)
+	if t.folds != "" {
+		return t.crossValidate(ctx)
+	}
+	file, err := train.Run(ctx, t.Job)
 	if errors.Is(err, context.Canceled) {
 		return failed(errors.New("interrupted; --resume goes on from the last finished epoch"))
 	} else if err != nil {
 		return failed(err)
 	}
-	if err := renameio.WriteFile(output, file, 0o644); err != nil {
+	if err := renameio.WriteFile(t.output, file, 0o644); err != nil {
 		return failed(err)
 	}
-	fmt.Println("wrote", output)
-	return failed(os.RemoveAll(job.Checkpoint))
+	fmt.Println("wrote", t.output)
+	return failed(os.RemoveAll(t.Checkpoint))
+}
+
+func (t *training) crossValidate(ctx context.Context) error {
+	k, err := strconv.Atoi(t.folds)
+	if t.folds != "loso" && (err != nil || k < 2) {
+		return errors.New("--folds must be loso, or a number from 2")
+	}
+	folds, err := t.Data.Folds(k)
+	if err != nil {
+		return err
+	}
+	result, err := train.CrossValidate(ctx, t.Job, folds)
+	if err == nil {
+		fmt.Printf("%s on %s, over %d folds: %s", t.Model, t.Data.Name, len(folds), result)
+	}
+	return failed(err)
 }

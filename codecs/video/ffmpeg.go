@@ -46,3 +46,11 @@ func ratio(r C.AVRational) float64 {
 	}
 	return float64(r.num) / float64(r.den)
 }
+
+// dictionary returns options for FFmpeg. The caller frees them.
+func dictionary(options map[string]string) (d *C.AVDictionary) {
+	for key, value := range options {
+		C.av_dict_set(&d, cString(key), cString(value), 0)
+	}
+	return d
+}

@@ -14,4 +14,7 @@ typedef struct {
 void mien_start(void);
 int mien_start_devices(void);
 AVFormatContext *mien_new_format(mien_watch *watch);
+int mien_to_bgr(uint8_t *bgr, int width, int height, const uint8_t *y, const uint8_t *u, const uint8_t *v,
+                const int strides[3], enum AVPixelFormat format, int matrix, int full_range);
+int mien_from_bgr(struct SwsContext **scaler, AVFrame *frame, const uint8_t *bgr);
 void mien_cancel(mien_watch *watch);

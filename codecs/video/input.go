@@ -63,14 +63,11 @@ func (in *Input) wait(call func() C.int) error {
 
 // open reads the header, in the given format or else in the one that the data suggests.
 func (in *Input) open(url string, format *C.AVInputFormat, options map[string]string) error {
-	var dictionary *C.AVDictionary
-	defer func() { C.av_dict_free(&dictionary) }()
-	for key, value := range options {
-		C.av_dict_set(&dictionary, cString(key), cString(value), 0)
-	}
+	settings := dictionary(options)
+	defer func() { C.av_dict_free(&settings) }()
 	return in.wait(func() C.int {
 		context := in.format
-		code := C.avformat_open_input(&context, cString(url), format, &dictionary)
+		code := C.avformat_open_input(&context, cString(url), format, &settings)
 		in.format = context // freed and nil after a failure
 		return code
 	})

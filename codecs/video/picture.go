@@ -82,13 +82,16 @@ func picture(frame *C.AVFrame, toStored codecs.Affine) *codecs.Picture {
 	}
 }
 
+// The share of red in luma, by each standard.
+const red601, red709, red2020 = 0.299, 0.2126, 0.2627
+
 func colour(frame *C.AVFrame) codecs.Colour {
-	c := codecs.Colour{Kr: 0.299, Kb: 0.114, FullRange: frame.color_range == C.AVCOL_RANGE_JPEG}
+	c := codecs.Colour{Kr: red601, Kb: 0.114, FullRange: frame.color_range == C.AVCOL_RANGE_JPEG}
 	switch space := frame.colorspace; {
 	case space == C.AVCOL_SPC_BT709, space == C.AVCOL_SPC_UNSPECIFIED && frame.height > 576: // as players guess
-		c.Kr, c.Kb = 0.2126, 0.0722
+		c.Kr, c.Kb = red709, 0.0722
 	case space == C.AVCOL_SPC_BT2020_NCL:
-		c.Kr, c.Kb = 0.2627, 0.0593
+		c.Kr, c.Kb = red2020, 0.0593
 	}
 	return c
 }

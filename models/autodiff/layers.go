@@ -1,12 +1,13 @@
 package autodiff
 
 import (
+	"errors"
 	"fmt"
-	"math"
 
 	"gorgonia.org/gorgonia"
 
 	"mien/models/nn"
+	"mien/models/onednn"
 )
 
 // momentum is the weight of each batch in a Norm layer's running mean and variance.
@@ -26,15 +27,24 @@ func (p *Program) compile(l *nn.Layer) (*gorgonia.Node, error) {
 	case nn.Norm:
 		return p.norm(l).apply()
 	case nn.MaxPool, nn.Average:
-		return p.pool(l).apply()
+		return p.resample(l, p.engine.Pool(p.batch, l)).apply()
+	case nn.Upsample:
+		return p.resample(l, p.engine.Upsample(p.batch, l)).apply()
+	case nn.Tiles, nn.Untile:
+		return p.tiles(l).apply()
 	case nn.Join, nn.Slice:
 		return p.rearrange(l).apply()
 	case nn.ReLU:
 		if p.rectified(l.In[0]) {
 			return x, nil
 		}
-		return gorgonia.Rectify(x)
-	case nn.Add:
+		return p.rectify(l).apply()
+	case nn.Add, nn.Mul:
+		if l.In[1].Shape != l.Shape {
+			return p.broadcast(l).apply()
+		} else if l.Op == nn.Mul {
+			return gorgonia.HadamardProd(x, p.nodes[l.In[1]])
+		}
 		return gorgonia.Add(x, p.nodes[l.In[1]])
 	case nn.Scale:
 		return gorgonia.Mul(x, gorgonia.NewConstant(l.Factor))
@@ -56,9 +66,13 @@ func (p *Program) rectified(l *nn.Layer) bool {
 	return l.Op == nn.Norm && len(readers) == 1 && readers[0].Op == nn.ReLU
 }
 
-// op starts the operation of a layer: its inputs are the layer before it, then its learned parameters.
+// op starts the operation of a layer: its inputs are the layers before it, then its learned parameters.
+// An input in which nothing is learned needs no gradient.
 func (p *Program) op(l *nn.Layer) *op {
-	o := &op{name: l.Name, inputs: gorgonia.Nodes{p.nodes[l.In[0]]}, out: newTensor(p.batch, l.H, l.W, l.C)}
+	o := &op{name: l.Name, out: newTensor(p.batch, l.H, l.W, l.C), constant: map[int]bool{}}
+	for i, in := range l.In {
+		o.inputs, o.constant[i] = append(o.inputs, p.nodes[in]), !p.learns[in]
+	}
 	for _, param := range l.Params {
 		if param.Learned() {
 			o.inputs = append(o.inputs, p.learn(param))
@@ -69,58 +83,32 @@ func (p *Program) op(l *nn.Layer) *op {
 
 func (p *Program) conv(l *nn.Layer) *op {
 	o, k := p.op(l), p.engine.Conv(p.batch, l)
-	o.constant = map[int]bool{0: given(l.In[0])}
-	bias := len(l.Params)
-	o.forward = func(x [][]float32, y []float32) error { return k.Forward.Run(x[0], y, x[1], x[bias]) }
-	o.backward = func(x [][]float32, dy []float32, dx [][]float32) error {
-		if err := k.ParamsGrad.Run(x[0], dy, dx[1], dx[bias]); err != nil || dx[0] == nil {
-			return err
+	weights, bias := l.Params[0], l.Params[len(l.Params)-1]
+	o.forward = func(x [][]float32, y []float32) error { return k.Forward.Run(x[0], y, weights.Data, bias.Data) }
+	o.backward = func(x [][]float32, dy []float32, dx [][]float32) (err error) {
+		if weights.Learned() {
+			err = k.ParamsGrad.Run(x[0], dy, dx[1], dx[len(dx)-1])
 		}
-		return k.InputGrad.Run(dy, x[1], dx[0])
-	}
-	return o
-}
-
-// given reports whether a layer holds nothing that is learned, and so needs no gradient.
-func given(l *nn.Layer) bool { return l.Op == nn.Input || l.Op == nn.Slice && given(l.In[0]) }
-
-// rearrange copies channels: a Join's from each input in turn, and a Slice's from within its one.
-func (p *Program) rearrange(l *nn.Layer) *op {
-	o := p.op(l)
-	for _, in := range l.In[1:] {
-		o.inputs = append(o.inputs, p.nodes[in])
-	}
-	each := func(inputs [][]float32, output []float32, move func(in, out []float32)) {
-		at := 0
-		for i, in := range l.In {
-			n := min(in.C, l.C)
-			for pixel := range len(output) / l.C {
-				move(inputs[i][pixel*in.C+l.First:][:n], output[pixel*l.C+at:][:n])
-			}
-			at += n
+		if err == nil && dx[0] != nil {
+			err = k.InputGrad.Run(dy, weights.Data, dx[0])
 		}
-	}
-	o.forward = func(x [][]float32, y []float32) error {
-		each(x, y, func(in, out []float32) { copy(out, in) })
-		return nil
-	}
-	o.backward = func(_ [][]float32, dy []float32, dx [][]float32) error {
-		clear(dx[0])
-		each(dx, dy, func(in, out []float32) { copy(in, out) })
-		return nil
+		return err
 	}
 	return o
 }
 
 func (p *Program) norm(l *nn.Layer) *op {
-	o, k := p.op(l), p.engine.Norm(p.batch, l, p.rectified(l), p.training)
+	scale, shift := l.Params[0], l.Params[1]
+	training := p.training && scale.Learned()
+	o, k := p.op(l), p.engine.Norm(p.batch, l, p.rectified(l), training)
+	o.constant[0] = o.constant[0] && !scale.Learned() // The kernel always gives all three gradients.
 	runningMean, runningVariance := l.Params[2].Data, l.Params[3].Data
 	mean, variance := runningMean, runningVariance
-	if p.training {
+	if training {
 		mean, variance = make([]float32, l.C), make([]float32, l.C)
 	}
 	o.forward = func(x [][]float32, y []float32) error {
-		err := k.Forward.Run(x[0], y, x[1], x[2], mean, variance, k.Notes)
+		err := k.Forward.Run(x[0], y, scale.Data, shift.Data, mean, variance, k.Notes)
 		for c := range mean { // no change outside training, where the two are the same
 			runningMean[c] += momentum * (mean[c] - runningMean[c])
 			runningVariance[c] += momentum * (variance[c] - runningVariance[c])
@@ -128,43 +116,19 @@ func (p *Program) norm(l *nn.Layer) *op {
 		return err
 	}
 	o.backward = func(x [][]float32, dy []float32, dx [][]float32) error {
-		return k.Backward.Run(x[0], dy, x[1], mean, variance, dx[0], dx[1], dx[2], k.Notes)
+		if !scale.Learned() {
+			return errors.New("gradients cannot pass through a frozen norm layer")
+		}
+		return k.Backward.Run(x[0], dy, scale.Data, mean, variance, dx[0], dx[1], dx[2], k.Notes)
 	}
 	return o
 }
 
-func (p *Program) pool(l *nn.Layer) *op {
-	o, k := p.op(l), p.engine.Pool(p.batch, l)
+func (p *Program) resample(l *nn.Layer, k onednn.Pair) *op {
+	o := p.op(l)
 	o.forward = func(x [][]float32, y []float32) error { return k.Forward.Run(x[0], y, k.Notes) }
 	o.backward = func(_ [][]float32, dy []float32, dx [][]float32) error {
 		return k.Backward.Run(dy, dx[0], k.Notes)
 	}
 	return o
-}
-
-// crossEntropy gives each sample's loss: that of its logits against a distribution over the classes.
-func crossEntropy(logits, targets *gorgonia.Node) *op {
-	batch, classes := targets.Shape()[0], targets.Shape()[1]
-	probabilities := make([]float32, batch*classes)
-	return &op{
-		name: "cross-entropy", inputs: gorgonia.Nodes{logits, targets}, out: newTensor(batch),
-		constant: map[int]bool{1: true},
-		forward: func(x [][]float32, losses []float32) error {
-			copy(probabilities, x[0])
-			clear(losses)
-			for n := range losses {
-				nn.Softmax(probabilities[n*classes:][:classes])
-			}
-			for i, share := range x[1] {
-				losses[i/classes] -= share * float32(math.Log(float64(probabilities[i])+1e-30))
-			}
-			return nil
-		},
-		backward: func(x [][]float32, dy []float32, dx [][]float32) error {
-			for i, share := range x[1] {
-				dx[0][i] = dy[i/classes] * (probabilities[i] - share)
-			}
-			return nil
-		},
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -16,8 +17,6 @@ import (
 // Program runs a network on batches of one size. It works on the network's own parameters, so a
 // change to them counts from the next Run. It is for one goroutine at a time.
 type Program struct {
-	// Targets holds each sample's distribution over the classes, in training.
-	Targets []float32
 	// Learned lists the parameters that have gradients.
 	Learned []*nn.Param
 
@@ -28,8 +27,10 @@ type Program struct {
 	machine  gorgonia.VM
 	nodes    map[*nn.Layer]*gorgonia.Node
 	readers  map[*nn.Layer][]*nn.Layer
-	inputs   []input
-	masks    []mask
+	// learns is set for the layers that depend on a learned parameter.
+	learns map[*nn.Layer]bool
+	inputs []input
+	masks  []mask
 	// result is the loss in training, and the network's first output otherwise.
 	result        *gorgonia.Node
 	params, grads gorgonia.Nodes
@@ -48,20 +49,20 @@ type mask struct {
 
 // Forward compiles the pass that serving makes: no dropout, and stored statistics in Norm layers.
 func Forward(network *nn.Graph, batch, threads int) (*Program, error) {
-	return newProgram(network, batch, threads, false)
+	return newProgram(network, batch, threads, nil)
 }
 
-// Training compiles the mean cross-entropy of the network's first output, and its gradients.
-func Training(network *nn.Graph, batch, threads int) (*Program, error) {
-	return newProgram(network, batch, threads, true)
+// Training compiles the sum of some losses, and its gradients.
+func Training(network *nn.Graph, batch, threads int, losses ...*Loss) (*Program, error) {
+	return newProgram(network, batch, threads, losses)
 }
 
-func newProgram(network *nn.Graph, batch, threads int, training bool) (*Program, error) {
+func newProgram(network *nn.Graph, batch, threads int, losses []*Loss) (*Program, error) {
 	p := &Program{
-		batch: batch, training: training, engine: onednn.NewEngine(threads), graph: gorgonia.NewGraph(),
-		nodes: map[*nn.Layer]*gorgonia.Node{}, readers: map[*nn.Layer][]*nn.Layer{},
+		batch: batch, training: losses != nil, engine: onednn.NewEngine(threads), graph: gorgonia.NewGraph(),
+		nodes: map[*nn.Layer]*gorgonia.Node{}, readers: map[*nn.Layer][]*nn.Layer{}, learns: map[*nn.Layer]bool{},
 	}
-	if err := errors.Join(p.build(network), p.engine.Err()); err != nil {
+	if err := errors.Join(p.build(network, losses), p.engine.Err()); err != nil {
 		p.engine.Close()
 		return nil, err
 	}
@@ -69,31 +70,30 @@ func newProgram(network *nn.Graph, batch, threads int, training bool) (*Program,
 	return p, nil
 }
 
-func (p *Program) build(network *nn.Graph) (err error) {
+func (p *Program) build(network *nn.Graph, losses []*Loss) (err error) {
 	for _, l := range network.Layers {
 		for _, in := range l.In {
-			p.readers[in] = append(p.readers[in], l)
+			p.readers[in], p.learns[l] = append(p.readers[in], l), p.learns[l] || p.learns[in]
 		}
+		p.learns[l] = p.learns[l] || slices.ContainsFunc(l.Params, (*nn.Param).Learned)
 	}
 	for _, l := range network.Layers {
 		if p.nodes[l], err = p.compile(l); err != nil {
 			return fmt.Errorf("layer %s: %w", l.Name, err)
 		}
 	}
-	output := network.Outputs[0].Layer
-	p.result = p.nodes[output]
 	if !p.training {
+		p.result = p.nodes[network.Outputs[0].Layer]
 		return nil
 	}
-
-	var targets *gorgonia.Node
-	targets, p.Targets = p.variable("targets", p.batch, output.C)
-	losses, err := crossEntropy(p.result, targets).apply()
-	if err != nil {
-		return err
-	}
-	if p.result, err = gorgonia.Mean(losses); err != nil {
-		return err
+	for i, loss := range losses {
+		term, err := p.term(i, loss)
+		if err == nil && i > 0 {
+			term, err = gorgonia.Add(p.result, term)
+		}
+		if p.result = term; err != nil {
+			return err
+		}
 	}
 	p.grads, err = gorgonia.Grad(p.result, p.params...)
 	return err

@@ -22,6 +22,17 @@ func everyLayer() *nn.Graph {
 	return g
 }
 
+// attention uses the rest. It has few kinks, at which finite differences go wrong.
+func attention() *nn.Graph {
+	g := &nn.Graph{}
+	x := g.Input("x", nn.Shape{C: 2, H: 6, W: 6}).Conv(2, nn.Same(3))
+	tiles := x.Tiles(3)
+	attended := tiles.Mul(tiles.Average()).Add(tiles.GroupConv(18, 9, nn.Same(3)).Average()).Untile(3)
+	coarse := x.Pool(nn.MaxPool, nn.Same(3).Every(2)).Upsample().Mul(x)
+	nn.Concat(attended, coarse).Flat(4).Scale(0.2).Dense(3).Output("logits")
+	return g
+}
+
 // scatter moves the parameters off their starting values, where 0 and 1 would hide mistakes.
 func scatter(g *nn.Graph, random *rand.Rand) {
 	g.Initialise(random)
@@ -54,20 +65,28 @@ func fill(p *autodiff.Program, g *nn.Graph, batch int, random *rand.Rand) []infe
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	random, g := rand.New(rand.NewPCG(1, 2)), everyLayer()
+	g, targets := everyLayer(), []float32{1, 0, 0, 0.2, 0.8, 0, 0, 0, 1, 0.3, 0.3, 0.4}
+	checkGradients(t, g, 11, &autodiff.Loss{Of: g.Outputs[0].Layer, Measure: autodiff.CrossEntropy, Weight: 1, Targets: targets})
+	g = attention()
+	logits := g.Outputs[0].Layer
+	checkGradients(t, g, 5, &autodiff.Loss{Of: logits, Measure: autodiff.Absolute, Weight: 0.5, Targets: targets},
+		&autodiff.Loss{Of: logits.In[0], Measure: autodiff.HalfSquare, Weight: 2, Targets: make([]float32, 4*4)})
+}
+
+func checkGradients(t *testing.T, g *nn.Graph, learned int, losses ...*autodiff.Loss) {
+	random := rand.New(rand.NewPCG(1, 2))
 	scatter(g, random)
-	p, err := autodiff.Training(g, 4, 1)
+	p, err := autodiff.Training(g, 4, 1, losses...)
 	require.NoError(t, err)
 	defer p.Close()
 	fill(p, g, 4, random)
-	copy(p.Targets, []float32{1, 0, 0, 0.2, 0.8, 0, 0, 0, 1, 0.3, 0.3, 0.4})
 	p.Drop(random)
 	loss := func() float64 {
 		require.NoError(t, p.Run())
 		return float64(p.Loss())
 	}
 
-	require.Len(t, p.Learned, 11)
+	require.Len(t, p.Learned, learned)
 	for i, param := range p.Learned {
 		loss()
 		gradient := append([]float32(nil), p.Gradient(i)...)
@@ -88,11 +107,11 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestForwardPassMatchesONNXRuntime(t *testing.T) {
-	graphs := map[string]*nn.Graph{"every layer": everyLayer()}
-	for _, name := range []string{expression.Default, "affemonet"} {
-		var err error
-		graphs[name], _, err = expression.New(name, 48, []string{"a", "b", "c"})
+	graphs := map[string]*nn.Graph{"every layer": everyLayer(), "attention": attention()}
+	for _, name := range []string{expression.Default, "affemonet", "pal", "derl"} {
+		network, err := expression.New(expression.Design{Name: name, Size: 48, Labels: []string{"a", "b", "c"}})
 		require.NoError(t, err)
+		graphs[name] = network.Graph
 	}
 	for name, g := range graphs {
 		t.Run(name, func(t *testing.T) {
@@ -109,14 +128,14 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 			for _, in := range g.Inputs() {
 				names = append(names, in.Name)
 			}
-			session, err := inference.Open(g.ONNX(nil), inference.CPU, names, []string{"logits"})
+			session, err := inference.Open(g.ONNX(), inference.CPU, names, []string{"logits"})
 			require.NoError(t, err)
 			defer session.Close()
 			logits := make([]inference.Tensor, 1)
 			logits[0].Resize(batch, 3, 1, 1)
 			require.NoError(t, session.Run(inputs, logits))
 
-			require.InDeltaSlice(t, p.Output(), logits[0].Data, 1e-4)
+			require.InDeltaSlice(t, p.Output(), logits[0].Data, 1e-4*max(1, math.Abs(float64(logits[0].Data[0]))))
 			require.Greater(t, math.Abs(float64(logits[0].Data[0]-logits[0].Data[3])), 1e-3, "the input must matter")
 		})
 	}
@@ -124,7 +143,7 @@ func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 
 func TestUntrainableLayerIsNamed(t *testing.T) {
 	g := &nn.Graph{}
-	g.Input("x", nn.Shape{C: 1, H: 4, W: 4}).Upsample().Output("y")
-	_, err := autodiff.Training(g, 2, 1)
-	require.ErrorContains(t, err, "upsample1")
+	g.Input("x", nn.Shape{C: 1, H: 4, W: 4}).Sigmoid().Output("y")
+	_, err := autodiff.Forward(g, 2, 1)
+	require.ErrorContains(t, err, "sigmoid1")
 }

@@ -3,6 +3,7 @@ package dataset
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"mien/codecs"
@@ -12,6 +13,8 @@ import (
 type Sample struct {
 	Face  codecs.Plane
 	Votes codecs.Floats
+	// Subject is the person, or else a name that only this face has.
+	Subject string
 }
 
 // Label returns the index of the label with the most votes.
@@ -24,6 +27,8 @@ type Set struct {
 	// Size is the side of every face, in pixels.
 	Size                    int
 	Train, Validation, Test []Sample
+	// Missed names the photos of a published set that have no face to read.
+	Missed []error
 }
 
 // Split returns the samples of the split with this name.
@@ -36,4 +41,37 @@ func (s *Set) Split(name string) ([]Sample, error) {
 		return nil, fmt.Errorf("the %s split of %s is empty", name, s.Name)
 	}
 	return samples, nil
+}
+
+// Folds deals all of the subjects, in order of name, into k groups, or each into its own if k is 0. It
+// returns a set for each group, which is its test split. A tenth of the other subjects validate.
+func (s *Set) Folds(k int) ([]*Set, error) {
+	people := map[string][]Sample{}
+	for _, sample := range slices.Concat(s.Train, s.Validation, s.Test) {
+		people[sample.Subject] = append(people[sample.Subject], sample)
+	}
+	subjects := slices.Sorted(maps.Keys(people))
+	if k == 0 {
+		k = len(subjects)
+	}
+	const most = 1000
+	if k < 2 || k > min(len(subjects), most) || len(subjects)-(len(subjects)+k-1)/k < 2 {
+		return nil, fmt.Errorf("the %d subjects of %s cannot make %d folds: it takes 2 to %d, each with a subject to test and two left to train and validate", len(subjects), s.Name, k, most)
+	}
+	folds := make([]*Set, k)
+	for f := range folds {
+		fold, others := &Set{Name: s.Name, Labels: s.Labels, Size: s.Size}, 0
+		for i := range subjects {
+			at, split := (f+i)%len(subjects), &fold.Test // so that the folds validate on different subjects
+			if at%k != f {
+				if split = &fold.Train; others%10 == 0 {
+					split = &fold.Validation
+				}
+				others++
+			}
+			*split = append(*split, people[subjects[at]]...)
+		}
+		folds[f] = fold
+	}
+	return folds, nil
 }

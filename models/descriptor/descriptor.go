@@ -36,7 +36,7 @@ var kinds = []kind{
 	asMap("gabor", gaborFilters, gaborStride, GaborSurface),
 	asMap("rarity", rarityMaps, 1, Rarity),
 	{"lbp", 8, func(size, cell int) nn.Shape { return vector(square(size/cell) * lbpBins) }, LBP},
-	{"hog", 6, func(size, cell int) nn.Shape { return vector(square(size/cell-1) * hogBlock) }, HOG},
+	{"hog", 6, func(size, cell int) nn.Shape { return vector(square(size/cell-1) * HOGBlock) }, HOG},
 	{"rarity_histogram", 16, func(size, cell int) nn.Shape { return vector(square(size/cell) * rarityMaps * 256) }, RarityHistogram},
 }
 

@@ -6,7 +6,10 @@ import (
 	"mien/codecs"
 )
 
-const hogBins, hogBlock = 9, 4 * 9
+const hogBins = 9
+
+// HOGBlock is the values in each of HOG's blocks.
+const HOGBlock = 4 * hogBins
 
 // HOG is the histogram of oriented gradients: nine bins of 20° in each cell, with each vote split
 // between the two nearest, in overlapping blocks of 2×2 cells that are normalised by L2-Hys.
@@ -27,7 +30,7 @@ func HOG(face codecs.Plane, cell int, out []float32) error {
 	}
 	for y := range n - 1 {
 		for x := range n - 1 {
-			block := out[(y*(n-1)+x)*hogBlock:][:hogBlock]
+			block := out[(y*(n-1)+x)*HOGBlock:][:HOGBlock]
 			for i := range 4 {
 				copy(block[i*hogBins:], cells[(y+i/2)*n+x+i%2][:])
 			}

@@ -3,93 +3,106 @@ package eval
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
+	"mien/codecs"
 	"mien/models/dataset"
 	"mien/models/expression"
+	"mien/models/nn"
 )
 
-// Confusion counts faces by their label and the model's answer.
-type Confusion struct {
-	Labels []string
-	// Counts is indexed by label, then answer.
-	Counts [][]int
+// Result has a model's answer for each face.
+type Result struct {
+	Labels  []string
+	Answers []Answer
+	// Foreign counts the faces that were left out because the model lacks their label.
+	Foreign int
 }
 
-// NewConfusion returns a matrix of zeros.
-func NewConfusion(labels []string) Confusion {
-	c := Confusion{Labels: labels}
-	for range labels {
-		c.Counts = append(c.Counts, make([]int, len(labels)))
+// Answer is the probability of each label, and the index of the right one.
+type Answer struct {
+	Probabilities codecs.Floats
+	Label         int
+}
+
+// Score runs models on a single crop of each sample of a set, whose labels are matched to theirs by name.
+func Score(models expression.Ensemble, set *dataset.Set, samples []dataset.Sample) (Result, error) {
+	r := Result{Labels: models[0].Labels}
+	for _, sample := range samples {
+		label := slices.Index(r.Labels, set.Labels[sample.Label()])
+		if label < 0 {
+			r.Foreign++
+			continue
+		}
+		probabilities, err := models.Read(sample.Face)
+		if err != nil {
+			return r, err
+		}
+		r.Answers = append(r.Answers, Answer{probabilities, label})
+	}
+	if len(r.Answers) == 0 {
+		return r, fmt.Errorf("the model tells %v, but %s has %v", r.Labels, set.Name, set.Labels)
+	}
+	return r, nil
+}
+
+// Confusion counts the answers.
+func (r Result) Confusion() Confusion {
+	c := Confusion{Labels: r.Labels}
+	for range r.Labels {
+		c.Counts = append(c.Counts, make([]int, len(r.Labels)))
+	}
+	for _, a := range r.Answers {
+		c.Counts[a.Label][a.Probabilities.Top()]++
 	}
 	return c
 }
 
-// Score runs the model on a single crop of each sample of a set. The set may lack some of the
-// model's labels, and have them in another order.
-func Score(model *expression.Model, set *dataset.Set, samples []dataset.Sample) (Confusion, error) {
-	c := NewConfusion(model.Labels)
-	unknown := func(label string) bool { return !slices.Contains(model.Labels, label) }
-	if slices.ContainsFunc(set.Labels, unknown) || model.Size != set.Size {
-		return c, fmt.Errorf("the model tells %v on %d pixels, but %s has %v on %d", model.Labels, model.Size, set.Name, set.Labels, set.Size)
-	}
-	for _, sample := range samples {
-		answer, err := model.Read(sample.Face)
-		if err != nil {
-			return c, err
+// CalibrationError is the mean distance between confidence and accuracy, over 15 bins of confidence.
+func (r Result) CalibrationError() (sum float64) {
+	var excess [15]float64
+	for _, a := range r.Answers {
+		top := a.Probabilities.Top()
+		confidence := float64(a.Probabilities[top])
+		bin := &excess[min(int(confidence*float64(len(excess))), len(excess)-1)]
+		if *bin += confidence; top == a.Label {
+			*bin--
 		}
-		c.Counts[slices.Index(c.Labels, set.Labels[sample.Label()])][answer.Top()]++
 	}
-	return c, nil
+	for _, e := range excess {
+		sum += math.Abs(e)
+	}
+	return sum / float64(len(r.Answers))
 }
 
-// Accuracy returns the share of right answers, and the number of faces.
-func (c Confusion) Accuracy() (share float64, n int) {
-	right := 0
-	for i := range c.Labels {
-		hits, labelled, _ := c.class(i)
-		right, n = right+hits, n+labelled
+// Sharpening returns the factor on the logits, from ½ to 2, that makes the right labels most likely.
+func (r Result) Sharpening() (best float32) {
+	least, logits := math.Inf(1), make([]float32, len(r.Labels))
+	for step := 25; step <= 100; step++ {
+		factor, loss := float32(step)/50, 0.0
+		for _, a := range r.Answers {
+			for i, p := range a.Probabilities {
+				logits[i] = factor * float32(math.Log(float64(p)+1e-30))
+			}
+			nn.Softmax(logits)
+			loss -= math.Log(float64(logits[a.Label]) + 1e-30)
+		}
+		if loss < least {
+			best, least = factor, loss
+		}
 	}
-	return float64(right) / float64(n), n
+	return best
 }
 
-func (c Confusion) class(i int) (hits, labelled, answered int) {
-	for j := range c.Labels {
-		labelled += c.Counts[i][j]
-		answered += c.Counts[j][i]
-	}
-	return c.Counts[i][i], labelled, answered
-}
-
-// String gives the accuracy, each class's precision, recall and F1, and the matrix.
-func (c Confusion) String() string {
-	var text strings.Builder
+// String gives the overall figures, and then those of the confusion matrix.
+func (r Result) String() string {
+	c, note := r.Confusion(), ""
 	share, n := c.Accuracy()
-	fmt.Fprintf(&text, "accuracy %.2f%%, N = %d\n\n", 100*share, n)
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "label\tN\tprecision\trecall\tF1\t")
-	for i, label := range c.Labels {
-		hits, labelled, answered := c.class(i)
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t\n", label, labelled,
-			percent(hits, answered), percent(hits, labelled), percent(2*hits, labelled+answered))
+	low, high := c.Interval()
+	if r.Foreign > 0 {
+		note = fmt.Sprintf("%d more faces have a label that the model lacks, and are left out\n", r.Foreign)
 	}
-	fmt.Fprintf(table, "\nlabel ↓ answer →\t%s\t\n", strings.Join(c.Labels, "\t"))
-	for i, label := range c.Labels {
-		fmt.Fprintf(table, "%s\t", label)
-		for _, count := range c.Counts[i] {
-			fmt.Fprintf(table, "%d\t", count)
-		}
-		fmt.Fprintln(table)
-	}
-	_ = table.Flush() // A Builder does not fail.
-	return text.String()
-}
-
-func percent(part, whole int) string {
-	if whole == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
+	return fmt.Sprintf("accuracy %.2f%%, N = %d\n%s95%% interval %.1f%% to %.1f%%, mean recall %.1f%%, calibration error %.1f%%\n\n%s",
+		100*share, n, note, 100*low, 100*high, 100*c.MeanRecall(), 100*r.CalibrationError(), c)
 }

@@ -4,20 +4,16 @@ import "mien/models/nn"
 
 // affEmoNet is the network of RARITYNet: three streams over the image and its four RARITY maps. It
 // has batch normalisation after each stream's sums, which the paper does not mention.
-func affEmoNet(in inputs, classes int) *nn.Layer {
-	image, maps := in("image"), in("rarity")
+// The paper's input is 120 pixels.
+func affEmoNet(b *builder) *nn.Layer {
+	b.side(b.Card.Size, 16)
+	image, maps := b.in("image"), b.in("rarity")
 	var rarity [4]*nn.Layer
 	for i := range rarity {
 		rarity[i] = maps.Channels(i, 1)
 	}
 	features := mssec(hbef(image, rarity)).Flat(128).Add(ruccf(rarity).Conv(128, nn.Same(1)))
-	return features.Norm().ReLU().Dropout(0.3).Conv(128, nn.Same(1)).Norm().ReLU().Dense(classes)
-}
-
-func strided(x *nn.Layer, size, channels, stride int) *nn.Layer {
-	w := nn.Same(size)
-	w.Stride = stride
-	return x.Conv(channels, w)
+	return features.Norm().ReLU().Dropout(0.3).Conv(128, nn.Same(1)).Norm().ReLU().Dense(b.classes)
 }
 
 // hbef is high-boost edge filtering (equations 11 to 16): what the RARITY maps leave of the image's

@@ -1,11 +1,13 @@
 package expression
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"mien/models/backbone"
 	"mien/models/nn"
 )
 
@@ -21,14 +23,15 @@ const (
 
 // Card is what a model file says of itself, as JSON under the metadata key "mien".
 type Card struct {
-	Format int      `json:"format"`
-	Name   string   `json:"name"`
-	Labels []string `json:"labels"`
-	// The network reads these descriptors of a grey face, framed as Crop and Size pixels square.
+	Format int `json:"format"`
+	Design
+	// The network reads these descriptors of a grey face that is framed as Crop, and scaled to Input pixels square.
 	Crop        string   `json:"crop"`
-	Size        int      `json:"size"`
+	Input       int      `json:"input"`
 	Descriptors []string `json:"descriptors"`
-	Accuracy    Accuracy `json:"accuracy"`
+	// Borrows names the ImageNet network whose public weights the file leaves out.
+	Borrows  string   `json:"borrows,omitempty"`
+	Accuracy Accuracy `json:"accuracy"`
 }
 
 // Accuracy is the share of N faces that a model labelled rightly.
@@ -41,7 +44,8 @@ type Accuracy struct {
 // Export returns the model file of a network.
 func Export(g *nn.Graph, card Card) ([]byte, error) {
 	text, err := json.Marshal(card)
-	return g.ONNX(map[string]string{cardKey: string(text)}), err
+	ours := func(p *nn.Param) bool { return card.Borrows == "" || backbone.Key(p) == "" }
+	return g.Export(map[string]string{cardKey: string(text)}, ours), err
 }
 
 // ReadCard returns the card of a model file.
@@ -57,13 +61,14 @@ func ReadCard(file []byte) (Card, error) {
 	if err := json.Unmarshal([]byte(metadata[cardKey]), &c); err != nil {
 		return c, fmt.Errorf("its metadata is damaged: %w", err)
 	}
+	c.Input = cmp.Or(c.Input, c.Size)
 	switch distinct := len(slices.Compact(slices.Sorted(slices.Values(c.Labels)))); {
 	case c.Format != format:
 		return c, fmt.Errorf("it has format %d, and this Mien reads format %d", c.Format, format)
 	case c.Crop != crop:
 		return c, fmt.Errorf("it asks for the unknown crop %q", c.Crop)
-	case c.Size < 1 || c.Size > maxSize:
-		return c, fmt.Errorf("its input size is %d; the limit is %d", c.Size, maxSize)
+	case min(c.Size, c.Input) < 1 || max(c.Size, c.Input) > maxSize:
+		return c, fmt.Errorf("its faces must be 1 to %d pixels wide", maxSize)
 	case distinct != len(c.Labels) || distinct < 2 || distinct > maxLabels:
 		return c, fmt.Errorf("it must have 2 to %d labels, all different", maxLabels)
 	case len(c.Descriptors) == 0 || len(c.Descriptors) > maxInputs:

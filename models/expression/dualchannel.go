@@ -4,23 +4,37 @@ import "mien/models/nn"
 
 // dualChannel is the network of "Facial Expression Recognition Based on Dual-Channel Fusion with
 // Edge Features": twelve convolutions on the image, eight on its Canny edges, and a weighted sum of
-// the two. It ends in 128 features where the paper has 512.
-func dualChannel(in inputs, classes int) *nn.Layer {
-	const alpha, beta = 0.9, 0.1
-	image := vgg(in("image"), []int{16, 16}, []int{32, 32}, []int{64, 64, 64}, []int{96, 96, 96}, []int{128, 128})
-	edges := vgg(in("canny"), []int{8}, []int{16}, []int{32, 32}, []int{48, 48}, []int{64, 128})
-	return image.Scale(alpha).Add(edges.Scale(beta)).Dropout(0.2).Dense(classes)
+// the two. It ends in the paper's 512 features at a width of 4. A branch whose weight is 0 is left out.
+func dualChannel(b *builder) *nn.Layer {
+	b.side(b.Card.Size, 16)
+	alpha, beta, width := float32(b.number("alpha", 0.9, 0, 4)), float32(b.number("beta", 0.1, 0, 4)), b.widths()
+	image := func() *nn.Layer {
+		return vgg(b.in("image"), width, []int{16, 16}, []int{32, 32}, []int{64, 64, 64}, []int{96, 96, 96}, []int{128, 128})
+	}
+	edges := func() *nn.Layer {
+		return vgg(b.in("canny"), width, []int{8}, []int{16}, []int{32, 32}, []int{48, 48}, []int{64, 128})
+	}
+	var fused *nn.Layer
+	switch {
+	case beta == 0:
+		fused = image().Scale(alpha)
+	case alpha == 0:
+		fused = edges().Scale(beta)
+	default:
+		first, second := image(), edges()
+		fused = first.Scale(alpha).Add(second.Scale(beta))
+	}
+	return fused.Dropout(0.2).Dense(b.classes)
 }
 
-// vgg stacks blocks of 3×3 convolutions of the given widths, halves the size between blocks, and
-// averages the last.
-func vgg(x *nn.Layer, blocks ...[]int) *nn.Layer {
-	for i, widths := range blocks {
+// vgg stacks blocks of 3×3 convolutions, halves the size between blocks, and averages the last.
+func vgg(x *nn.Layer, width func(int) int, blocks ...[]int) *nn.Layer {
+	for i, block := range blocks {
 		if i > 0 {
 			x = x.MaxPool(2)
 		}
-		for _, width := range widths {
-			x = x.Conv(width, nn.Same(3)).Norm().ReLU()
+		for _, channels := range block {
+			x = x.Conv(width(channels), nn.Same(3)).Norm().ReLU()
 		}
 	}
 	return x.Average()

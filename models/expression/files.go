@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+
+	"mien/models/inference"
 )
 
 // weights holds the models that we trained.
@@ -31,6 +34,24 @@ func Read(name string) ([]byte, Card, error) {
 		return nil, Card{}, fmt.Errorf("model %s: %w", name, err)
 	}
 	return file, card, nil
+}
+
+// Names lists the expression models that are part of the binary.
+func Names() []string {
+	return slices.DeleteFunc(Networks(), func(name string) bool { return !BuiltIn(name) })
+}
+
+// Load reads a model as Read does, and opens it.
+func Load(name string, device inference.Device) (*Model, error) {
+	file, _, err := Read(name)
+	if err != nil {
+		return nil, err
+	}
+	model, err := Open(file, device)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", name, err)
+	}
+	return model, nil
 }
 
 // BuiltIn reports whether a model with this name is part of the binary.

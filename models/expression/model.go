@@ -8,6 +8,7 @@ import (
 
 	"mien/codecs"
 	"mien/models/descriptor"
+	"mien/models/imaging"
 	"mien/models/inference"
 	"mien/models/nn"
 )
@@ -15,15 +16,15 @@ import (
 // Describer computes a model's inputs. It is safe for concurrent use.
 type Describer struct {
 	descriptors []descriptor.Descriptor
-	// length counts the values of them all.
-	length int
+	// length counts the values of them all, for a face with this side.
+	length, side int
 }
 
 // NewDescriber returns the describer for the model with this card.
 func NewDescriber(card Card) (Describer, error) {
-	d := Describer{}
+	d := Describer{side: card.Input}
 	for _, name := range card.Descriptors {
-		next, err := descriptor.New(name, card.Size)
+		next, err := descriptor.New(name, card.Input)
 		if err != nil {
 			return d, err
 		}
@@ -32,8 +33,15 @@ func NewDescriber(card Card) (Describer, error) {
 	return d, nil
 }
 
-// Describe returns the descriptors of an aligned face of the model's size, one after another.
+// Describe returns the descriptors of an aligned face, one after another.
 func (d Describer) Describe(face codecs.Plane) ([]float32, error) {
+	if face.Width != d.side {
+		scaled, zoom := codecs.NewPlane(d.side, d.side), float64(face.Width)/float64(d.side)
+		if err := imaging.Warp(scaled, face, codecs.Scaling(zoom, zoom)); err != nil {
+			return nil, err
+		}
+		face = scaled
+	}
 	values, at := make([]float32, d.length), 0
 	for _, next := range d.descriptors {
 		if err := next.Compute(face, values[at:][:next.Shape.Len()]); err != nil {
@@ -48,6 +56,8 @@ func (d Describer) Describe(face codecs.Plane) ([]float32, error) {
 type Model struct {
 	Card
 	Describer
+	// Bytes is the size of its network, with any weights that it borrows.
+	Bytes   int
 	session *inference.Session
 }
 
@@ -61,6 +71,12 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 	if m.Describer, err = NewDescriber(card); err != nil {
 		return nil, err
 	}
+	if card.Borrows != "" {
+		if file, err = whole(file, card); err != nil {
+			return nil, err
+		}
+	}
+	m.Bytes = len(file)
 	if m.session, err = inference.Open(file, device, card.Descriptors, []string{output}); err != nil {
 		return nil, err
 	}
@@ -91,28 +107,34 @@ func (m *Model) Read(face codecs.Plane) (codecs.Floats, error) {
 // Classify returns the probability of each label for each face, given what Describe made of it.
 // A face's result does not depend on the rest of the batch.
 func (m *Model) Classify(faces [][]float32) ([]codecs.Floats, error) {
-	inputs, logits := make([]inference.Tensor, len(m.descriptors)), make([]inference.Tensor, 1)
-	for i, d := range m.descriptors {
-		inputs[i].Resize(len(faces), d.Shape.C, d.Shape.H, d.Shape.W)
-	}
-	for j, face := range faces {
-		if len(face) != m.length {
-			return nil, fmt.Errorf("the model reads %d values a face, not %d", m.length, len(face))
-		}
-		for i := range inputs {
-			face = face[copy(inputs[i].Sample(j), face):]
-		}
-	}
-	logits[0].Resize(len(faces), len(m.Labels), 1, 1)
-	if err := m.session.Run(inputs, logits); err != nil {
+	logits, err := m.run(faces, len(m.Labels))
+	if err != nil {
 		return nil, err
 	}
 	probabilities := make([]codecs.Floats, len(faces))
 	for j := range faces {
-		probabilities[j] = logits[0].Sample(j)
+		probabilities[j] = logits.Sample(j)
 		if nn.Softmax(probabilities[j]); math.IsNaN(float64(probabilities[j][0])) {
 			return nil, errors.New("the model's output is not a number")
 		}
 	}
 	return probabilities, nil
+}
+
+// run returns the network's output, which has so many values for each face.
+func (m *Model) run(faces [][]float32, length int) (inference.Tensor, error) {
+	inputs, outputs := make([]inference.Tensor, len(m.descriptors)), make([]inference.Tensor, 1)
+	for i, d := range m.descriptors {
+		inputs[i].Resize(len(faces), d.Shape.C, d.Shape.H, d.Shape.W)
+	}
+	for j, face := range faces {
+		if len(face) != m.length {
+			return outputs[0], fmt.Errorf("the model reads %d values a face, not %d", m.length, len(face))
+		}
+		for i := range inputs {
+			face = face[copy(inputs[i].Sample(j), face):]
+		}
+	}
+	outputs[0].Resize(len(faces), length, 1, 1)
+	return outputs[0], m.session.Run(inputs, outputs)
 }

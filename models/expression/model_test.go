@@ -12,6 +12,24 @@ import (
 	"mien/models/nn"
 )
 
+var twoLabels = expression.Design{Name: expression.Default, Size: 48, Labels: []string{"a", "b"}}
+
+func TestWrongOptionsAreNamed(t *testing.T) {
+	for message, option := range map[string][3]string{
+		"it has alpha, beta, input, width": {"dual-channel", "wdith", "2"},
+		"width must be a number from":      {"derl", "width", "NaN"},
+		"multiple of 14":                   {"pal", "input", "48"},
+		"backbone must be resnet18 or":     {"resnet", "backbone", "inception_v3"},
+		"gabor is a map":                   {"lbp-svm", "histograms", "gabor"},
+		"a backbone or histograms":         {"lbp-svm", "histograms", "none"},
+	} {
+		design := twoLabels
+		design.Name, design.Options = option[0], map[string]string{option[1]: option[2]}
+		_, err := expression.New(design)
+		require.ErrorContains(t, err, message)
+	}
+}
+
 func TestBatchDoesNotChangeAFacesResult(t *testing.T) {
 	file, _, err := expression.Read(expression.Default)
 	require.NoError(t, err)
@@ -35,13 +53,15 @@ func TestBatchDoesNotChangeAFacesResult(t *testing.T) {
 }
 
 func TestFileThatDoesNotFitItsCardIsAnError(t *testing.T) {
-	g, card, err := expression.New(expression.Default, 48, []string{"a", "b"})
+	network, err := expression.New(twoLabels)
 	require.NoError(t, err)
+	g, card := network.Graph, network.Card
 	g.Initialise(rand.New(rand.NewPCG(1, 1)))
 	for _, change := range []func(*expression.Card){
 		func(c *expression.Card) { c.Format++ },
 		func(c *expression.Card) { c.Size = 1 << 20 },
-		func(c *expression.Card) { c.Size = 32 },
+		func(c *expression.Card) { c.Input = 32 },
+		func(c *expression.Card) { c.Borrows, c.Options = "resnet18", map[string]string{"width": "1e9"} },
 		func(c *expression.Card) { c.Labels = []string{"a", "a"} },
 		func(c *expression.Card) { c.Labels = []string{"a", "b", "c"} },
 		func(c *expression.Card) { c.Descriptors = []string{"image", "smell"} },
@@ -56,8 +76,8 @@ func TestFileThatDoesNotFitItsCardIsAnError(t *testing.T) {
 }
 
 func FuzzReadCard(f *testing.F) {
-	_, card, _ := expression.New(expression.Default, 48, []string{"a", "b"})
-	file, _ := expression.Export(&nn.Graph{}, card)
+	network, _ := expression.New(twoLabels)
+	file, _ := expression.Export(&nn.Graph{}, network.Card)
 	f.Add(file)
 	f.Add(file[:len(file)/2])
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -15,9 +16,12 @@ const (
 	onnxInt64 = 7
 )
 
-// ONNX returns the network as an ONNX file that carries the given metadata. Its tensors are
-// float32, laid out as batch, channel, row, column; the batch size is free.
-func (g *Graph) ONNX(metadata map[string]string) []byte {
+// ONNX returns the network as an ONNX file. Its tensors are float32, laid out as batch, channel, row,
+// column; the batch size is free.
+func (g *Graph) ONNX() []byte { return g.Export(nil, func(*Param) bool { return true }) }
+
+// Export is ONNX with metadata, and with the values of only those parameters that are to be stored.
+func (g *Graph) Export(metadata map[string]string, stored func(*Param) bool) []byte {
 	names := map[*Layer]string{}
 	for _, l := range g.Layers {
 		names[l] = l.Name
@@ -32,21 +36,18 @@ func (g *Graph) ONNX(metadata map[string]string) []byte {
 			graph = graph.bytes(11, valueInfo(l.Name, l.Shape))
 			continue
 		}
-		kind, attributes, constants := operator(l)
-		node := message{}.text(2, names[l]).text(4, kind)
+		var inputs []string
 		for _, in := range l.In {
-			node = node.text(1, names[in])
+			inputs = append(inputs, names[in])
 		}
-		for _, p := range slices.Concat(l.Params, constants) {
-			node = node.text(1, p.Name)
-			if p.Name != "" {
-				graph = graph.bytes(5, initialiser(p))
+		nodes := operators(l)
+		for i, n := range nodes {
+			result := names[l]
+			if i < len(nodes)-1 {
+				result = fmt.Sprintf("%s.step%d", l.Name, i)
 			}
+			graph, inputs = n.appendTo(graph, inputs, result, stored), []string{result}
 		}
-		for _, a := range attributes {
-			node = node.bytes(5, a)
-		}
-		graph = graph.bytes(1, node)
 	}
 	for _, out := range g.Outputs {
 		graph = graph.bytes(12, valueInfo(out.Name, out.Layer.Shape))
@@ -59,41 +60,72 @@ func (g *Graph) ONNX(metadata map[string]string) []byte {
 	return model
 }
 
-// operator returns the ONNX operator of a layer, with the constants that follow its parameters.
-// A constant with no name is an optional input left out.
-func operator(l *Layer) (kind string, attributes []message, constants []*Param) {
-	w := l.Window
-	window := []message{
-		integers("kernel_shape", w.Size, w.Size),
-		integers("strides", w.Stride, w.Stride),
-		integers("pads", w.Before, w.Before, w.After, w.After),
+// node is an ONNX operator. Its constants follow its inputs; one with no name is an optional input left out.
+type node struct {
+	kind       string
+	attributes []message
+	constants  []*Param
+}
+
+func (n node) appendTo(graph message, inputs []string, result string, stored func(*Param) bool) message {
+	m := message{}.text(2, result).text(4, n.kind)
+	for _, name := range inputs {
+		m = m.text(1, name)
 	}
-	switch l.Op {
+	for _, p := range n.constants {
+		if m = m.text(1, p.Name); p.Name != "" && stored(p) {
+			graph = graph.bytes(5, initialiser(p))
+		}
+	}
+	for _, a := range n.attributes {
+		m = m.bytes(5, a)
+	}
+	return graph.bytes(1, m)
+}
+
+// operators returns the nodes that compute a layer, each from the one before.
+func operators(l *Layer) []node {
+	down, across := l.Window.Axes()
+	window := []message{
+		integers("kernel_shape", down.Size, across.Size),
+		integers("strides", down.Stride, across.Stride),
+		integers("pads", down.Before, across.Before, down.After, across.After),
+	}
+	indices := func(name string, v ...int) *Param {
+		return &Param{Name: l.Name + name, Dims: []int{len(v)}, indices: v}
+	}
+	shuffle := func(parts []int, order ...int) []node {
+		return []node{
+			{"Reshape", nil, []*Param{indices(".parts", parts...)}},
+			{"Transpose", []message{integers("perm", order...)}, nil},
+			{"Reshape", nil, []*Param{indices(".whole", 0, l.C, l.H, l.W)}},
+		}
+	}
+	switch in, n := l.In[0], l.Groups; l.Op {
 	case Conv:
-		return "Conv", append(window, attribute("group", 2).number(3, l.Groups)), nil
+		return []node{{"Conv", append(window, attribute("group", 2).number(3, n)), l.Params}}
 	case Norm:
-		return "BatchNormalization", []message{attribute("epsilon", 1).float(2, Epsilon)}, nil
-	case ReLU:
-		return "Relu", nil, nil
+		return []node{{"BatchNormalization", []message{attribute("epsilon", 1).float(2, Epsilon)}, l.Params}}
 	case MaxPool:
-		return "MaxPool", window, nil
-	case Average:
-		return "GlobalAveragePool", nil, nil
-	case Add:
-		return "Add", nil, nil
+		return []node{{"MaxPool", window, nil}}
+	case AveragePool:
+		return []node{{"AveragePool", append(window, attribute("count_include_pad", 2).number(3, 1)), nil}}
 	case Scale:
-		return "Mul", nil, []*Param{{Name: l.Name + ".factor", Data: []float32{l.Factor}}}
+		return []node{{"Mul", nil, []*Param{{Name: l.Name + ".factor", Data: []float32{l.Factor}}}}}
 	case Upsample:
 		scales := &Param{Name: l.Name + ".scales", Dims: []int{4}, Data: []float32{1, 1, 2, 2}}
-		return "Resize", []message{attribute("mode", 3).text(4, "linear")}, []*Param{{}, scales}
+		return []node{{"Resize", []message{attribute("mode", 3).text(4, "linear")}, []*Param{{}, scales}}}
 	case Join:
-		return "Concat", []message{attribute("axis", 2).number(3, 1)}, nil
+		return []node{{"Concat", []message{attribute("axis", 2).number(3, 1)}, nil}}
 	case Slice:
-		index := func(name string, v int) *Param { return &Param{Name: l.Name + name, Dims: []int{1}, indices: []int{v}} }
-		return "Slice", nil, []*Param{index(".start", l.First), index(".end", l.First+l.C), index(".axis", 1)}
-	default: // Dropout does nothing once trained.
-		return "Identity", nil, nil
+		return []node{{"Slice", nil, []*Param{indices(".start", l.First), indices(".end", l.First+l.C), indices(".axis", 1)}}}
+	case Tiles:
+		return shuffle([]int{0, in.C, n, l.H, n, l.W}, 0, 2, 4, 1, 3, 5)
+	case Untile:
+		return shuffle([]int{0, n, n, l.C, in.H, in.W}, 0, 3, 1, 4, 2, 5)
 	}
+	// Dropout does nothing once trained.
+	return []node{{kind: map[Op]string{ReLU: "Relu", Sigmoid: "Sigmoid", Average: "GlobalAveragePool", Add: "Add", Mul: "Mul", Dropout: "Identity"}[l.Op]}}
 }
 
 func attribute(name string, kind int) message { return message{}.text(1, name).number(20, kind) }

@@ -23,12 +23,14 @@ type Param struct {
 	Role Role
 	Dims []int
 	Data []float32
+	// Frozen keeps training from changing it.
+	Frozen bool
 	// indices stands in for Data in an exported constant of integers.
 	indices []int
 }
 
 // Learned reports whether gradients change p.
-func (p *Param) Learned() bool { return p.Role != Mean && p.Role != Variance }
+func (p *Param) Learned() bool { return p.Role != Mean && p.Role != Variance && !p.Frozen }
 
 func (x *Layer) param(name string, role Role, dims ...int) {
 	n := 1
@@ -45,6 +47,26 @@ func (g *Graph) Params() []*Param {
 		params = append(params, l.Params...)
 	}
 	return params
+}
+
+// Freeze keeps training from changing the graph's parameters.
+func (g *Graph) Freeze() {
+	for _, p := range g.Params() {
+		p.Frozen = true
+	}
+}
+
+// Share makes each parameter that has a namesake in another graph use that one's memory.
+func (g *Graph) Share(with *Graph) {
+	data := map[string][]float32{}
+	for _, p := range with.Params() {
+		data[p.Name] = p.Data
+	}
+	for _, p := range g.Params() {
+		if shared, ok := data[p.Name]; ok {
+			p.Data = shared
+		}
+	}
 }
 
 // Initialise gives the parameters their starting values. Weights are uniform within ±1/√(fan-in).

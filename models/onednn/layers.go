@@ -109,22 +109,39 @@ func (e *Engine) Pool(batch int, l *nn.Layer) (p Pair) {
 	e.do(func() {
 		in := l.In[0]
 		x, y := e.images(batch, in.Shape), e.images(batch, l.Shape)
-		kind, tile, none := C.dnnl_alg_kind_t(C.dnnl_pooling_avg_exclude_padding), dims(in.H, in.W), dims()
+		kind, tile, stride, before, after := C.dnnl_alg_kind_t(C.dnnl_pooling_avg_exclude_padding), dims(in.H, in.W), dims(in.H, in.W), dims(), dims()
 		var notes []argument
-		if l.Op == nn.MaxPool {
-			kind, tile, notes = C.dnnl_pooling_max, dims(l.Window.Size, l.Window.Size), plain(C.DNNL_ARG_WORKSPACE)
+		if w := l.Window; l.Op == nn.MaxPool {
+			kind, notes = C.dnnl_pooling_max, plain(C.DNNL_ARG_WORKSPACE)
+			tile, stride, before, after = dims(w.Size, w.Size), dims(w.Stride, w.Stride), dims(w.Before, w.Before), dims(w.After, w.After)
 		}
 		forward := e.describe(l.Name, func(d *description) C.dnnl_status_t {
 			return C.dnnl_pooling_forward_primitive_desc_create(d, e.engine, C.dnnl_forward_training, kind,
-				x, y, tile, tile, none, none, none, nil)
+				x, y, stride, tile, dims(), before, after, nil)
 		})
 		backward := e.describe(l.Name, func(d *description) C.dnnl_status_t {
 			return C.dnnl_pooling_backward_primitive_desc_create(d, e.engine, kind,
-				x, y, tile, tile, none, none, none, forward, nil)
+				x, y, stride, tile, dims(), before, after, forward, nil)
 		})
 		p.Forward = e.kernel(forward, append(plain(C.DNNL_ARG_SRC, C.DNNL_ARG_DST), notes...)...)
 		p.Backward = e.kernel(backward, append(plain(C.DNNL_ARG_DIFF_DST, C.DNNL_ARG_DIFF_SRC), notes...)...)
 		p.Notes = p.Forward.notes()
+	})
+	return p
+}
+
+// Upsample makes the kernels of the Upsample layer l, which take the buffers of Pool's, without notes.
+func (e *Engine) Upsample(batch int, l *nn.Layer) (p Pair) {
+	e.do(func() {
+		x, y := e.images(batch, l.In[0].Shape), e.images(batch, l.Shape)
+		forward := e.describe(l.Name, func(d *description) C.dnnl_status_t {
+			return C.dnnl_resampling_forward_primitive_desc_create(d, e.engine, C.dnnl_forward_training, C.dnnl_resampling_linear, nil, x, y, nil)
+		})
+		backward := e.describe(l.Name, func(d *description) C.dnnl_status_t {
+			return C.dnnl_resampling_backward_primitive_desc_create(d, e.engine, C.dnnl_resampling_linear, nil, x, y, forward, nil)
+		})
+		p.Forward = e.kernel(forward, plain(C.DNNL_ARG_SRC, C.DNNL_ARG_DST)...)
+		p.Backward = e.kernel(backward, plain(C.DNNL_ARG_DIFF_DST, C.DNNL_ARG_DIFF_SRC)...)
 	})
 	return p
 }

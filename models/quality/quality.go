@@ -14,11 +14,7 @@ type Judge struct{ occlusion *expression.Model }
 
 // Open loads the network that sees whether a face is covered.
 func Open() (*Judge, error) {
-	file, _, err := expression.Read(expression.Occlusion)
-	if err != nil {
-		return nil, err
-	}
-	model, err := expression.Open(file, inference.CPU)
+	model, err := expression.Load(expression.Occlusion, inference.CPU)
 	return &Judge{model}, err
 }
 

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"image"
 	"math"
 	"math/rand/v2"
 
@@ -8,55 +9,51 @@ import (
 	"mien/models/imaging"
 )
 
-// augment returns a copy of a face as another camera might have seen it, and at times with a
-// part hidden if erasing is set.
-func augment(face codecs.Plane, erasing bool, random *rand.Rand) (codecs.Plane, error) {
+// Augmentation says how far a face may be changed, besides being mirrored half of the time.
+type Augmentation struct {
+	// Turn is in degrees, and the others are shares of the side.
+	Turn, Zoom, Stretch, Shift float64
+	// Gamma is the logarithm of the curve's exponent, and Dim the share of the light that may go.
+	Gamma, Dim float64
+	// Noisy and Erased are the shares of faces that get noise, and that have a part hidden.
+	Noisy, Erased float64
+}
+
+// apply returns a copy of a face as another camera might have seen it.
+func (a Augmentation) apply(face codecs.Plane, random *rand.Rand) (codecs.Plane, error) {
 	within := func(limit float64) float64 { return limit * (2*random.Float64() - 1) }
 	size := float64(face.Width)
-	zoom, mirror := 1+within(0.15), float64(1-2*random.IntN(2))
+	zoom, mirror := 1+within(a.Zoom), float64(1-2*random.IntN(2))
 	view := codecs.Shift(-size/2, -size/2).
-		Then(codecs.Scaling(mirror*zoom*(1+within(0.05)), zoom)).
-		Then(codecs.Rotation(within(14) * math.Pi / 180)).
-		Then(codecs.Shift(size*(0.5+within(0.07)), size*(0.5+within(0.07))))
+		Then(codecs.Scaling(mirror*zoom*(1+within(a.Stretch)), zoom)).
+		Then(codecs.Rotation(within(a.Turn) * math.Pi / 180)).
+		Then(codecs.Shift(size*(0.5+within(a.Shift)), size*(0.5+within(a.Shift))))
 	out := codecs.NewPlane(face.Width, face.Height)
 	if err := imaging.Warp(out, face, view); err != nil {
 		return out, err
 	}
-
-	noise := 0.0
-	if random.Float64() < 0.15 {
-		noise = 40 * random.Float64() * random.Float64()
+	relight(out, math.Exp(within(a.Gamma)), 1-a.Dim*random.Float64()*random.Float64())
+	if random.Float64() < a.Noisy {
+		add := imaging.AddGaussian
+		if random.IntN(4) == 0 {
+			add = imaging.AddSaltAndPepper
+		}
+		add(out, imaging.NoiseAt(14)*random.Float64(), random)
 	}
-	relight(out, math.Exp(within(0.35)), 1-0.5*random.Float64()*random.Float64(), noise, random)
-	if random.Float64() < 0.4 && erasing {
-		erase(out, random)
+	if n := face.Width; random.Float64() < a.Erased { // a sixth to a half of each side
+		w, h := n/6+random.IntN(n/3), n/6+random.IntN(n/3)
+		imaging.Fill(out, image.Rect(0, 0, w, h).Add(image.Pt(random.IntN(n-w), random.IntN(n-h))), out.Pix[random.IntN(len(out.Pix))])
 	}
 	return out, nil
 }
 
-// relight applies a gamma curve and a gain, then adds Gaussian noise of so many grey levels.
-func relight(face codecs.Plane, gamma, gain, noise float64, random *rand.Rand) {
-	var curve [256]float64
+// relight applies a gamma curve and a gain.
+func relight(face codecs.Plane, gamma, gain float64) {
+	var curve [256]byte
 	for i := range curve {
-		curve[i] = 255 * gain * math.Pow(float64(i)/255, gamma)
+		curve[i] = byte(255*gain*math.Pow(float64(i)/255, gamma) + 0.5)
 	}
 	for i, v := range face.Pix {
-		grey := curve[v]
-		if noise > 0 {
-			grey += noise * random.NormFloat64()
-		}
-		face.Pix[i] = byte(min(max(grey+0.5, 0), 255))
-	}
-}
-
-// erase hides a rectangle of a sixth to a half of each side.
-func erase(face codecs.Plane, random *rand.Rand) {
-	size := face.Width
-	w, h := size/6+random.IntN(size/3), size/6+random.IntN(size/3)
-	left, top, grey := random.IntN(size-w), random.IntN(size-h), face.Pix[random.IntN(len(face.Pix))]
-	for y := range h {
-		for x := range w {
-			face.Row(top + y)[left+x] = grey
-		}
+		face.Pix[i] = curve[v]
 	}
 }

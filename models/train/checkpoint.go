@@ -31,11 +31,10 @@ type checkpoint struct {
 func newCheckpoint(recipe Recipe, data uint32, network *nn.Graph) *checkpoint {
 	c := &checkpoint{
 		Format: checkpointFormat, Recipe: recipe, Data: data,
-		Params: map[string][]float32{}, Moments: map[string]moments{},
+		Params: map[string][]float32{}, Moments: newMoments(network),
 	}
 	for _, p := range network.Params() {
 		c.Params[p.Name] = p.Data
-		c.Moments[p.Name] = moments{make([]float32, len(p.Data)), make([]float32, len(p.Data))}
 	}
 	return c
 }
@@ -64,14 +63,14 @@ func (c *checkpoint) restore(path string) error {
 		return fmt.Errorf("%s is not a checkpoint: %w", path, err)
 	case saved.Format != checkpointFormat:
 		return fmt.Errorf("%s has format %d, and this Mien reads format %d", path, saved.Format, checkpointFormat)
-	case saved.Recipe != c.Recipe:
+	case fmt.Sprint(saved.Recipe) != fmt.Sprint(c.Recipe):
 		return fmt.Errorf("%s was started with %+v; resume it with the same settings", path, saved.Recipe)
 	case saved.Data != c.Data:
 		return fmt.Errorf("%s was started on other data", path)
 	}
 	for name, values := range c.Params {
-		m := saved.Moments[name]
-		if n := len(values); len(saved.Params[name]) != n || len(m.First) != n || len(m.Second) != n {
+		m, n := saved.Moments[name], len(c.Moments[name].First)
+		if len(saved.Params[name]) != len(values) || len(m.First) != n || len(m.Second) != n {
 			return fmt.Errorf("%s does not hold the parameter %s", path, name)
 		}
 		copy(values, saved.Params[name])

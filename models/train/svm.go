@@ -7,11 +7,12 @@ import (
 
 	"mien/codecs"
 	"mien/models/dataset"
+	"mien/models/expression"
 	"mien/models/svm"
 )
 
 // svmCosts are tried in turn, and the one that does best on the validation split is kept.
-var svmCosts = []float32{0.01, 0.03, 0.1}
+var svmCosts = []float32{0.3, 1, 3}
 
 // fitSVM fits an SVM's margins to most of the training faces and their mirror images, and calibrates
 // them on a twentieth.
@@ -19,12 +20,16 @@ func (t *trainer) fitSVM(ctx context.Context) error {
 	classes, params, samples := len(t.Data.Labels), t.network.Params(), slices.Clone(t.Data.Train)
 	random := t.random(1)
 	random.Shuffle(len(samples), func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
-	held := 2 * max(len(samples)/20, 1)
-	for i, cost := range svmCosts {
-		examples, err := t.examples(samples)
-		if err != nil {
-			return err
-		}
+	examples, err := t.examples(ctx, samples)
+	if err != nil {
+		return err
+	}
+	var blocks []int
+	for _, features := range t.network.Features {
+		blocks = append(blocks, features.C)
+	}
+	held, standard := 2*max(len(samples)/20, 1), svm.Standardise(examples, blocks)
+	for _, cost := range svmCosts {
 		margins, err := svm.Fit(ctx, examples[held:], classes, cost, random)
 		if err != nil {
 			return err
@@ -33,34 +38,40 @@ func (t *trainer) fitSVM(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for i, layer := range []svm.Linear{margins, svm.Hinges(classes), logits} {
-			copy(params[2*i].Data, layer.Weights)
-			copy(params[2*i+1].Data, layer.Bias)
+		last := params[len(params)-6:]
+		for i, layer := range []svm.Linear{standard.Before(margins), svm.Hinges(classes), logits} {
+			copy(last[2*i].Data, layer.Weights)
+			copy(last[2*i+1].Data, layer.Bias)
 		}
-		accuracy, err := t.validate()
-		if err != nil {
+		if err := t.validate(fmt.Sprintf("cost %g", cost)); err != nil {
 			return err
 		}
-		t.OnStep(i+1, len(svmCosts))
-		t.OnResult(fmt.Sprintf("cost %g", cost), accuracy)
 	}
 	return nil
 }
 
-// examples describes each sample, and after it its mirror image.
-func (t *trainer) examples(samples []dataset.Sample) (examples []svm.Example, err error) {
-	for _, sample := range samples {
+// examples returns the features of each sample, and after it those of its mirror image.
+func (t *trainer) examples(ctx context.Context, samples []dataset.Sample) (examples []svm.Example, err error) {
+	extractor, err := expression.OpenFeatures(t.network)
+	if err != nil {
+		return nil, err
+	}
+	defer extractor.Close()
+	for i, sample := range samples {
 		mirror := sample.Face
 		mirror.Pix = slices.Clone(mirror.Pix)
 		for y := range mirror.Height {
 			slices.Reverse(mirror.Row(y))
 		}
 		for _, face := range []codecs.Plane{sample.Face, mirror} {
-			features, err := t.describer.Describe(face)
+			features, err := extractor.Of(face)
 			if err != nil {
 				return nil, err
 			}
 			examples = append(examples, svm.Example{Features: features, Label: sample.Label()})
+		}
+		if t.OnStep(i+1, len(samples)); ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 	}
 	return examples, nil

@@ -1,5 +1,5 @@
-// Package files is the sink that stores tables in a folder, each row once. Frames go to a journal as
-// they come, and from there to large Arrow IPC files. A table's folder only ever holds whole files.
+// Package files is the sink that stores tables in folders, each row once. Frames go to a journal as
+// they come, and from there to large part files. A table's folder only ever holds whole files.
 package files
 
 import (
@@ -14,17 +14,20 @@ import (
 	"mien/codecs"
 )
 
-// Folder is an open output folder. Maintain may run beside the other methods, but not beside itself
+// Folder is the open output folders. Maintain may run beside the other methods, but not beside itself
 // or Close. After an error, what reached the journal is finished by the next Open.
 type Folder struct {
 	options Options
-	layout  layout
-	run     codecs.Run
-	lock    *flock.Flock
+	// home holds the journal and the state.
+	home  Output
+	run   codecs.Run
+	locks []*flock.Flock
 	// These belong to Maintain. stuck is the error of a roll, after which state is not to be trusted.
 	state   state
 	stuck   error
-	expired time.Time
+	expired []time.Time
+	// rolling is held while rows are between the journal and the parts.
+	rolling sync.RWMutex
 
 	mutex   sync.Mutex
 	streams map[codecs.Token]codecs.Position
@@ -48,7 +51,7 @@ func (f *Folder) Write(frames []*codecs.Frame) error {
 	defer f.mutex.Unlock()
 	if f.broken == nil && f.journal == nil {
 		f.number++
-		f.journal, f.broken = createJournal(f.layout.journal(f.number), f.run)
+		f.journal, f.broken = createJournal(f.home.journal(f.number), f.run)
 	}
 	if f.broken != nil {
 		return f.broken
@@ -77,19 +80,19 @@ func (f *Folder) Sync() error {
 
 // Maintain rolls the journal if that is due, or asked for with now, and deletes expired parts.
 func (f *Folder) Maintain(now bool) error {
-	if due, err := f.seal(now); err != nil {
-		return err
-	} else if due && f.stuck == nil {
-		f.stuck = f.layout.roll(&f.state)
+	f.rolling.Lock()
+	defer f.rolling.Unlock()
+	due, err := f.seal(now)
+	if err == nil && due && f.stuck == nil {
+		f.stuck = f.roll()
 	}
-	if f.stuck != nil {
-		return f.stuck
+	err = cmp.Or(err, f.stuck)
+	for i, o := range f.options.Outputs {
+		if err == nil && o.Retain > 0 && time.Since(f.expired[i]) > min(o.Retain, 10*time.Minute) {
+			f.expired[i], err = time.Now(), o.expire()
+		}
 	}
-	if retain := f.options.Retain; retain > 0 && time.Since(f.expired) > min(retain, 10*time.Minute) {
-		f.expired = time.Now()
-		return f.layout.expire(f.expired.Add(-retain))
-	}
-	return nil
+	return err
 }
 
 // seal closes the journal if it is due to roll.
@@ -105,7 +108,7 @@ func (f *Folder) seal(now bool) (due bool, err error) {
 	return true, err
 }
 
-// Close rolls what is left, and gives the folder up.
+// Close rolls what is left, and gives the folders up.
 func (f *Folder) Close() error {
-	return errors.Join(f.Maintain(true), f.lock.Unlock())
+	return errors.Join(cmp.Or(f.Maintain(true), f.writeManifest(time.Now().UTC())), f.unlock())
 }

@@ -17,6 +17,8 @@ import (
 
 	"mien/codecs"
 	kit "mien/internal/testkit"
+	"mien/sinks/format"
+	"mien/sinks/results"
 )
 
 var run = codecs.Run{ID: codecs.NewRunID(), Labels: []string{"calm", "glad"}}
@@ -29,6 +31,8 @@ func frame(index int64, at time.Time) *codecs.Frame {
 	}
 	return f
 }
+
+func arrowIn(dir string, retain time.Duration) []Output { return []Output{{dir, format.Arrow, retain}} }
 
 func open(t require.TestingT, options Options) *Folder {
 	options.Existing, options.RollEvery, options.RollSize = Extend, time.Hour, cmp.Or(options.RollSize, 1<<30)
@@ -46,14 +50,14 @@ func crash(t require.TestingT, f *Folder) {
 	if f.journal != nil {
 		require.NoError(t, f.journal.file.Close())
 	}
-	require.NoError(t, f.lock.Unlock())
+	require.NoError(t, f.unlock())
 }
 
 func TestEachRowOnceThroughCrashes(outer *testing.T) {
 	require.NoError(outer, flag.Set("rapid.checks", "25"))
 	rapid.Check(outer, func(t *rapid.T) {
-		options := Options{Dir: outer.TempDir()}
-		l, next := layout(options.Dir), int64(0)
+		options := Options{Outputs: []Output{{Dir: outer.TempDir(), Format: format.Arrow}, {Dir: outer.TempDir(), Format: format.Arrow}}}
+		l, next := options.Outputs[0], int64(0)
 		for range rapid.IntRange(1, 4).Draw(t, "lives") {
 			f := open(t, options)
 			position, _ := f.Position("s")
@@ -72,7 +76,7 @@ func TestEachRowOnceThroughCrashes(outer *testing.T) {
 			case "parts only":
 				state.Streams = maps.Clone(state.Streams)
 				require.NoError(t, f.Maintain(true))
-				require.NoError(t, state.write(l.state()))
+				require.NoError(t, writeJSON(l.state(), state, l.scratch()))
 				kit.Write(outer, path, journal)
 			case "state too":
 				require.NoError(t, f.Maintain(true))
@@ -83,7 +87,8 @@ func TestEachRowOnceThroughCrashes(outer *testing.T) {
 		f := open(t, options)
 		position, _ := f.Position("s")
 		require.NoError(t, f.Close())
-		indices := kit.Column(kit.Rows(outer, options.Dir, "frames"), "frame")
+		indices := kit.Column(kit.Rows(outer, l.Dir, "frames"), "frame")
+		require.Equal(t, indices, kit.Column(kit.Rows(outer, options.Outputs[1].Dir, "frames"), "frame"))
 		require.Len(t, indices, int(position.Next))
 		for i, index := range indices {
 			require.Equal(t, float64(i), index)
@@ -94,7 +99,7 @@ func TestEachRowOnceThroughCrashes(outer *testing.T) {
 func TestUnknownValuesAreNull(t *testing.T) {
 	dir, failed := t.TempDir(), frame(1, time.Time{})
 	failed.Fail(io.ErrNoProgress)
-	f := open(t, Options{Dir: dir})
+	f := open(t, Options{Outputs: arrowIn(dir, 0)})
 	write(t, f, frame(0, time.Time{}), failed)
 	require.NoError(t, f.Close())
 	faces, frames := kit.Rows(t, dir, "faces"), kit.Rows(t, dir, "frames")
@@ -109,7 +114,7 @@ func TestUnknownValuesAreNull(t *testing.T) {
 
 func TestPartsRollBySizeGoByDayAndExpire(t *testing.T) {
 	dir, midnight := t.TempDir(), time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC)
-	f := open(t, Options{Dir: dir, RollSize: 400, Retain: time.Hour})
+	f := open(t, Options{Outputs: arrowIn(dir, time.Hour), RollSize: 400})
 	write(t, f, frame(0, time.Time{}))
 	require.NoError(t, f.Maintain(false))
 	require.NoDirExists(t, dir+"/frames")
@@ -120,21 +125,21 @@ func TestPartsRollBySizeGoByDayAndExpire(t *testing.T) {
 	require.NoError(t, f.Close())
 
 	own := kit.Write(t, dir+"/faces/date=2030-01-01/notes.txt", "mine")
-	parts, err := layout(dir).parts("")
+	parts, err := results.Parts(dir, "")
 	require.NoError(t, err)
-	for _, path := range append(parts, own) {
-		if filepath.Base(filepath.Dir(path)) != "date=2030-01-02" {
+	for _, part := range append(parts, results.Part(own)) {
+		if path := string(part); filepath.Base(filepath.Dir(path)) != "date=2030-01-02" {
 			require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)))
 		}
 	}
-	require.NoError(t, open(t, Options{Dir: dir, Retain: time.Hour}).Close())
+	require.NoError(t, open(t, Options{Outputs: arrowIn(dir, time.Hour)}).Close())
 	require.Equal(t, []float64{2, 3, 0}, kit.Column(kit.Rows(t, dir, "frames"), "frame"), "a file's rows do not expire")
 	require.NoDirExists(t, dir+"/frames/date=2030-01-01")
 	require.FileExists(t, own)
 }
 
 func TestFolderInUseOrOfOtherLabelsIsRefused(t *testing.T) {
-	options := Options{Dir: t.TempDir(), Existing: Overwrite}
+	options := Options{Outputs: arrowIn(t.TempDir(), 0), Existing: Overwrite}
 	f := open(t, options)
 	write(t, f, frame(0, time.Time{}))
 	_, err := Open(options, run)
@@ -144,7 +149,10 @@ func TestFolderInUseOrOfOtherLabelsIsRefused(t *testing.T) {
 	options.Existing = Extend
 	_, err = Open(options, codecs.Run{ID: run.ID, Labels: []string{"yes", "no"}})
 	require.ErrorContains(t, err, "labels")
-	require.Len(t, kit.Rows(t, options.Dir, "frames"), 1)
+	options.Outputs[0].Format = format.CSV
+	_, err = Open(options, run)
+	require.ErrorContains(t, err, "holds results as arrow")
+	require.Len(t, kit.Rows(t, options.Outputs[0].Dir, "frames"), 1)
 }
 
 func FuzzJournal(f *testing.F) {

@@ -62,6 +62,10 @@ type entries struct {
 	data []byte
 }
 
+func readJournal(file io.Reader, size int64) *entries {
+	return &entries{reader: bufio.NewReaderSize(file, 1<<16), left: int(size)}
+}
+
 // next reads an entry into value. It returns io.EOF at the end, which is the first entry that is not
 // whole: a crash tears only what was not yet synced, and so not yet acknowledged.
 func (e *entries) next(value any) error {

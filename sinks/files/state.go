@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"mien/codecs"
+	"mien/sinks/format"
 )
 
 const stateFormat = 1
@@ -18,6 +19,9 @@ const stateFormat = 1
 // state is what the part files hold, as of the last roll. It is stored as JSON.
 type state struct {
 	Format int `json:"format"`
+	// Type and Settings are those of the last run.
+	Type     format.Format     `json:"type"`
+	Settings map[string]string `json:"settings"`
 	// Rolled is the number of the last journal that is wholly in part files.
 	Rolled  int                              `json:"rolled"`
 	Labels  []string                         `json:"labels"`
@@ -41,16 +45,16 @@ func readState(path string) (state, error) {
 	return s, nil
 }
 
-func (s *state) write(path string) error {
-	data, err := json.Marshal(s)
+// writeJSON replaces a file whole, by way of the folder scratch.
+func writeJSON(path string, value any, scratch string) error {
+	data, err := json.MarshalIndent(value, "", " ")
 	if err != nil {
 		return err
 	}
-	dir := filepath.Dir(path)
-	if err := renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(dir)); err != nil {
+	if err := renameio.WriteFile(path, append(data, '\n'), 0o666, renameio.WithTempDir(scratch)); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return syncDir(filepath.Dir(path))
 }
 
 func advance(streams map[codecs.Token]codecs.Position, f *codecs.Frame) {

@@ -2,10 +2,12 @@
 package decode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"mien/codecs"
 	"mien/codecs/video"
@@ -88,3 +90,28 @@ func (f *File) Progress() float64 {
 
 // Close ends the file. Its frames stay valid.
 func (f *File) Close() { f.file.Close() }
+
+// OneFrame returns the frame of a file that has this index. The caller drops its picture.
+func OneFrame(ctx context.Context, path string, index int64) (*codecs.Frame, error) {
+	file, err := OpenFile(ctx, path, Selection{From: index}, 1)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	frame, outcome := file.Next()
+	if frame == nil {
+		return nil, errors.New(cmp.Or(outcome.Cause, "it ends before that frame"))
+	}
+	return frame, nil
+}
+
+// CountFrames decodes a file to its end.
+func CountFrames(ctx context.Context, path string) (int64, error) {
+	file, err := OpenFile(ctx, path, Selection{From: math.MaxInt64}, 1)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	file.Next()
+	return file.index, ctx.Err()
+}

@@ -12,7 +12,6 @@ const (
 	// An episode lasts while its expression's probability is above onset, across dips of up to dip
 	// seconds, and counts if it reaches certain on a face of good quality.
 	onset, certain, dip = 0.3, 0.5, 0.25
-	good                = 0.4
 	// micro is the longest micro-expression, in seconds. It needs the lips to rest for calm seconds
 	// before and after, because speech makes brief shapes that look like expressions. They may move
 	// for lead seconds beyond it, as the expression itself builds and fades.
@@ -59,7 +58,7 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 			es.open = append(es.open, e)
 		}
 		e.End, e.Peak = pts, max(e.Peak, p)
-		e.counts = e.counts || p >= certain && face.Quality >= good
+		e.counts = e.counts || p >= certain && face.Quality >= codecs.GoodQuality
 		e.apex.read(face.Probabilities, label, pts)
 	}
 }

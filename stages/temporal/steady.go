@@ -56,7 +56,7 @@ func (m *mood) read(face *codecs.Face, gap float64) {
 	if m.probabilities == nil {
 		m.probabilities, m.label = make(codecs.Floats, len(face.Probabilities)), face.Probabilities.Top()
 	}
-	move := float32(share(gap*min(max(float64(face.Quality)/good, 0.2), 1), tau))
+	move := float32(share(gap*min(max(float64(face.Quality)/codecs.GoodQuality, 0.2), 1), tau))
 	for i, p := range face.Probabilities {
 		m.probabilities[i] += move * (p - m.probabilities[i])
 	}

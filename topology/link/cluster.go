@@ -73,7 +73,7 @@ func Join(ctx context.Context, config Config) (*Cluster, error) {
 	return c, nil
 }
 
-func connect(ctx context.Context, config Config) (*nats.Conn, error) {
+func (config Config) options() []nats.Option {
 	log := config.Log
 	options := []nats.Option{
 		nats.Name("mien " + config.Pipeline), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
@@ -96,8 +96,12 @@ func connect(ctx context.Context, config Config) (*nats.Conn, error) {
 	if config.Cert != "" {
 		options = append(options, nats.ClientCert(config.Cert, config.Key))
 	}
+	return options
+}
+
+func connect(ctx context.Context, config Config) (*nats.Conn, error) {
 	for first := true; ; first = false {
-		conn, err := nats.Connect(config.URLs, options...)
+		conn, err := nats.Connect(config.URLs, config.options()...)
 		if err == nil {
 			return conn, nil
 		}
@@ -105,7 +109,7 @@ func connect(ctx context.Context, config Config) (*nats.Conn, error) {
 			return nil, fmt.Errorf("the broker does not accept this worker; check nats, nats_credentials and nats_tls: %w", err)
 		}
 		if first {
-			log.Warn("waiting for the broker; check that it runs at the address in nats", "cause", err)
+			config.Log.Warn("waiting for the broker; check that it runs at the address in nats", "cause", err)
 		}
 		if !Sleep(ctx, 250*time.Millisecond) {
 			return nil, ctx.Err()
@@ -132,12 +136,16 @@ func (c *Cluster) await(ctx context.Context) error {
 	}
 }
 
+func replicas(conn *nats.Conn) int {
+	if conn.ConnectedClusterName() != "" {
+		return 3
+	}
+	return 1
+}
+
 // declare makes the pipeline's queues and its bucket of owners, where they are missing.
 func (c *Cluster) declare(ctx context.Context) error {
-	replicas := 1
-	if c.bus.conn.ConnectedClusterName() != "" {
-		replicas = 3
-	}
+	replicas := replicas(c.bus.conn)
 	for _, stage := range c.config.Queues {
 		subject := Queue{Stage: stage}.Subject(c.config.Pipeline)
 		_, err := c.js.CreateStream(ctx, jetstream.StreamConfig{

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"reflect"
 	"regexp"
@@ -62,6 +61,7 @@ func Parse(path string, text []byte) (*Spec, error) {
 	r.read(root, reflect.ValueOf(&s).Elem(), "", "")
 	r.checkSources(s.Sources)
 	r.checkServices(&s)
+	r.checkSinks(&s)
 	r.checkModel(&s.Stages)
 	if err := s.Stages.Check(); err != nil {
 		r.fail("stages.temporal.aggregates_only", "%v", err)
@@ -136,35 +136,42 @@ func (r *reader) checkZones(path string, zones []Polygon) {
 }
 
 func (r *reader) checkServices(s *Spec) {
+	var err error
 	if s.NATS != "" {
-		urls := strings.Split(s.NATS, ",")
-		for i := range urls {
-			var err error
-			if urls[i], _, err = address(strings.TrimSpace(urls[i]), "nats", "tls"); err != nil {
-				r.fail("nats", "%v", err)
-			}
+		if s.NATS, err = brokers(s.NATS); err != nil {
+			r.fail("nats", "%v", err)
 		}
-		s.NATS = strings.Join(urls, ",")
-	} else if s.NATSCredentials != "" || s.NATSTLS != (TLS{}) {
+	} else if (s.NATSCredentials != "" || s.NATSTLS != TLS{}) && !slices.ContainsFunc(s.Sinks, func(k Sink) bool { return k.Type == NATS }) {
 		r.fail("nats", "is required with nats_credentials or nats_tls")
 	}
-	if (s.NATSTLS.Cert == "") != (s.NATSTLS.Key == "") {
-		r.fail("nats_tls", "needs both cert and key, or neither")
+	for key, pair := range map[string]Certificate{"nats_tls": {s.NATSTLS.Cert, s.NATSTLS.Key}, "tls": s.TLS} {
+		if (pair.Cert == "") != (pair.Key == "") {
+			r.fail(key, "needs both cert and key, or neither")
+		}
 	}
-	if err := s.SetHTTP(s.HTTP); err != nil {
+	if err = s.SetHTTP(s.HTTP); err != nil {
 		r.fail("http", "%v", err)
 	}
 }
 
-// SetHTTP sets the address to listen on, which is loopback unless it names a host.
-func (s *Spec) SetHTTP(address string) error {
-	if s.HTTP = address; address == "" {
-		return nil
+// SetHTTP sets the address of the dashboard, or none.
+func (s *Spec) SetHTTP(address string) (err error) {
+	if s.HTTP = address; address != "" {
+		s.HTTP, err = s.Listening(address)
 	}
-	host, port, err := net.SplitHostPort(address)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	s.HTTP = net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
-	return rule(err == nil && portErr == nil, "must be HOST:PORT, such as 127.0.0.1:8420")
+	return err
+}
+
+// brokers checks NATS URLs with commas between, and encodes their passwords.
+func brokers(list string) (string, error) {
+	urls := strings.Split(list, ",")
+	for i := range urls {
+		var err error
+		if urls[i], _, err = address(strings.TrimSpace(urls[i]), "nats", "tls"); err != nil {
+			return list, err
+		}
+	}
+	return strings.Join(urls, ","), nil
 }
 
 func (r *reader) checkModel(stages *Stages) {

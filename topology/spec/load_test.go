@@ -38,7 +38,7 @@ func TestValuesAndDefaults(t *testing.T) {
 		{Name: "007", URL: "site/${HOME}.mp4", FOV: 60, Transport: "tcp", Timeout: 5 * time.Second},
 	}, s.Sources)
 	require.Equal(t, Infer{Pool{2}, "dual-channel", "cpu", 32, 5 * time.Millisecond}, s.Stages.Infer)
-	require.Equal(t, []Sink{{"arrow", "site/out", 5 * time.Minute, 64_000_000, 720 * time.Hour}}, s.Sinks)
+	require.Equal(t, []Sink{{"arrow", "site/out", "faces", 5 * time.Minute, 64_000_000, 720 * time.Hour, "", "127.0.0.1:8815"}}, s.Sinks)
 
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
@@ -133,7 +133,7 @@ func FuzzParse(f *testing.F) {
 			t.Skip("it would open the file that it names")
 		}
 		if s, err := Parse("t.yaml", text); err == nil {
-			require.Len(t, s.Sinks, 1)
+			require.NotEmpty(t, s.Sinks)
 			for _, source := range s.Sources {
 				require.NotEmpty(t, source.Name)
 				require.Len(t, source.Settings().Zones.Watch, len(source.Zones.Watch))

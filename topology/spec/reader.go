@@ -179,7 +179,7 @@ func (r *reader) readScalar(text string, v reflect.Value, tag reflect.StructTag,
 		}
 		return value + "@"
 	})
-	if v.Type() == reflect.TypeFor[Path]() && expanded != "" {
+	if v.Type() == reflect.TypeFor[Path]() && expanded != "" && Path(expanded) != Stdout {
 		expanded = r.path(expanded)
 	}
 	if err := set(v, tag, expanded); err != nil {

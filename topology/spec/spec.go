@@ -14,14 +14,17 @@ import (
 
 // Spec is a topology.
 type Spec struct {
-	Name            string   `yaml:"name" default:"default" pattern:"[A-Za-z0-9_-]{1,32}" doc:"Keeps pipelines apart on one broker."`
-	NATS            string   `yaml:"nats" doc:"The broker's URLs, with commas between. Leave out for the embedded server."`
-	NATSCredentials Path     `yaml:"nats_credentials" doc:"A NATS .creds file. A user and password, or a token, go in the URL."`
-	NATSTLS         TLS      `yaml:"nats_tls"`
-	HTTP            string   `yaml:"http" doc:"HOST:PORT for /metrics and /healthz. With no host, 127.0.0.1."`
-	Sources         []Source `yaml:"sources" required:"true" max:"4096"`
-	Stages          Stages   `yaml:"stages"`
-	Sinks           []Sink   `yaml:"sinks" required:"true" max:"1"`
+	Name            string      `yaml:"name" default:"default" pattern:"[A-Za-z0-9_-]{1,32}" doc:"Keeps pipelines apart on one broker."`
+	NATS            string      `yaml:"nats" doc:"The broker's URLs, with commas between. Leave out for the embedded server."`
+	NATSCredentials Path        `yaml:"nats_credentials" doc:"A NATS .creds file. A user and password, or a token, go in the URL."`
+	NATSTLS         TLS         `yaml:"nats_tls"`
+	HTTP            string      `yaml:"http" doc:"HOST:PORT for the dashboard, /metrics and /healthz. With no host, 127.0.0.1."`
+	Token           string      `yaml:"token" doc:"Asked of every client of http and of Flight, and needed off loopback. By default MIEN_TOKEN."`
+	TLS             Certificate `yaml:"tls"`
+	Hosts           []string    `yaml:"hosts" max:"64" doc:"The names by which http is reached, besides the host's own."`
+	Sources         []Source    `yaml:"sources" required:"true" max:"4096"`
+	Stages          Stages      `yaml:"stages"`
+	Sinks           []Sink      `yaml:"sinks" required:"true" max:"16"`
 }
 
 // Path is a file's. In a topology file, a relative one starts at that file's folder.
@@ -34,6 +37,12 @@ type Size int64
 type TLS struct {
 	CA   Path `yaml:"ca" doc:"The authority that signed the broker's certificate, if the system does not know it."`
 	Cert Path `yaml:"cert" doc:"The worker's certificate."`
+	Key  Path `yaml:"key" doc:"Its key."`
+}
+
+// Certificate is for serving TLS.
+type Certificate struct {
+	Cert Path `yaml:"cert" doc:"The certificate that http and Flight serve TLS with."`
 	Key  Path `yaml:"key" doc:"Its key."`
 }
 
@@ -118,15 +127,6 @@ type Infer struct {
 	Device  string        `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
 	Batch   int           `yaml:"batch" default:"8" min:"1" max:"1024" doc:"The most faces in one run of the model."`
 	MaxWait time.Duration `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
-}
-
-// Sink is where the tables go.
-type Sink struct {
-	Type      string        `yaml:"type" default:"arrow" oneof:"arrow" doc:"Arrow IPC files."`
-	Dir       Path          `yaml:"dir" required:"true" doc:"The output folder."`
-	RollEvery time.Duration `yaml:"roll_every" default:"5m" min:"1s" max:"1d" doc:"Rows appear in a new part file this often."`
-	RollSize  Size          `yaml:"roll_size" default:"128MB" min:"10kB" max:"16GB" doc:"Or sooner, when they take about this much."`
-	Retain    time.Duration `yaml:"retain" min:"1s" doc:"Deletes the parts of cameras this long after they were written, as in 30d. By default never."`
 }
 
 // Settings returns what the detect stage needs to know of the source.

@@ -32,7 +32,7 @@ func main() {
 		if err != nil {
 			log.Fatalf("%s: %v", m.from, err)
 		}
-		if err := os.WriteFile(filepath.Join(os.Args[2], m.to), network.ONNX(nil), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(os.Args[2], m.to), network.ONNX(), 0o644); err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestFERPlusKeepsMajorities(t *testing.T) {
-	dir, pixels := t.TempDir(), strings.Repeat("7 ", ferSize*ferSize)
+	dir, pixels := t.TempDir(), strings.Repeat("7 ", FERSize*FERSize)
 	kit.Write(t, dir+"/fer2013new.csv", "\uFEFFUsage,"+strings.Join(ferVotes, ",")+"\r\n"+
 		"Training,6,2,1,1,0,0,0,0,0,0\r\n"+ // lone votes go
 		"Training,5,5,0,0,0,0,0,0,0,0\r\n"+ // no majority

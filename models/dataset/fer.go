@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"mien/codecs"
+	"mien/codecs/sheet"
 )
 
-const ferSize = 48
+// FERSize is the side of FER2013's faces, in pixels.
+const FERSize = 48
 
 // The vote columns of FER+. The last two are not expressions: no agreement, and not a face.
 var ferVotes = []string{"neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt", "unknown", "NF"}
@@ -22,12 +24,11 @@ const ferLabels = 8
 // (fer2013new.csv) from a folder. Lone votes are dropped, and a face is kept if one expression has
 // more than half of the rest.
 func FERPlus(dir string) (*Set, error) {
-	set := &Set{Name: "FER+", Labels: ferVotes[:ferLabels], Size: ferSize}
-	splits := map[string]*[]Sample{"Training": &set.Train, "PublicTest": &set.Validation, "PrivateTest": &set.Test}
+	set := &Set{Name: "FER+", Labels: ferVotes[:ferLabels], Size: FERSize}
 
 	var votes [][]float32
-	err := readCSV(filepath.Join(dir, "fer2013new.csv"), ferVotes, func(counts []string) error {
-		shares, err := majority(counts)
+	err := sheet.Read(filepath.Join(dir, "fer2013new.csv"), ferVotes, func(row sheet.Row) error {
+		shares, err := majority(row.Cells)
 		votes = append(votes, shares)
 		return err
 	})
@@ -40,22 +41,45 @@ func FERPlus(dir string) (*Set, error) {
 		faces += ".bz2"
 	}
 	rows := 0
-	err = readCSV(faces, []string{"pixels", "Usage"}, func(row []string) error {
+	err = sheet.Read(faces, []string{"pixels", "Usage"}, func(row sheet.Row) error {
 		if rows++; rows > len(votes) || votes[rows-1] == nil {
 			return nil
 		}
-		split, ok := splits[row[1]]
-		if !ok {
-			return fmt.Errorf("the usage %q is not Training, PublicTest or PrivateTest", row[1])
-		}
-		face, err := parseFace(row[0])
-		*split = append(*split, Sample{face, votes[rows-1]})
-		return err
+		return set.addFER(row, votes[rows-1])
 	})
 	if err == nil && rows != len(votes) {
 		err = fmt.Errorf("%s has %d faces, but fer2013new.csv has votes for %d", faces, rows, len(votes))
 	}
 	return set, err
+}
+
+// FER2013 reads fer2013.csv with its own seven labels.
+func FER2013(path string) (*Set, error) {
+	set := &Set{Name: "FER2013", Labels: []string{"anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral"}, Size: FERSize}
+	return set, sheet.Read(path, []string{"pixels", "Usage", "emotion"}, func(row sheet.Row) error {
+		label, err := strconv.Atoi(row.Cells[2])
+		if err != nil || label < 0 || label >= len(set.Labels) {
+			return fmt.Errorf("the emotion %q is not a number from 0 to 6", row.Cells[2])
+		}
+		return set.addFER(row, oneVote(label, len(set.Labels)))
+	})
+}
+
+func oneVote(label, labels int) codecs.Floats {
+	votes := make(codecs.Floats, labels)
+	votes[label] = 1
+	return votes
+}
+
+// addFER adds a row whose first cells are pixels and usage. FER2013 does not say who is who.
+func (s *Set) addFER(row sheet.Row, votes codecs.Floats) error {
+	split, ok := map[string]*[]Sample{"Training": &s.Train, "PublicTest": &s.Validation, "PrivateTest": &s.Test}[row.Cells[1]]
+	if !ok {
+		return fmt.Errorf("the usage %q is not Training, PublicTest or PrivateTest", row.Cells[1])
+	}
+	face, err := parseFace(row.Cells[0])
+	*split = append(*split, Sample{face, votes, strconv.Itoa(row.Line)})
+	return err
 }
 
 // majority returns each expression's share of the votes, or nil where none has a majority.
@@ -84,7 +108,7 @@ func majority(counts []string) ([]float32, error) {
 }
 
 func parseFace(text string) (codecs.Plane, error) {
-	face, values := codecs.NewPlane(ferSize, ferSize), strings.Fields(text)
+	face, values := codecs.NewPlane(FERSize, FERSize), strings.Fields(text)
 	if len(values) != len(face.Pix) {
 		return face, fmt.Errorf("the face has %d pixels, not %d", len(values), len(face.Pix))
 	}

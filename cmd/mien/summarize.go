@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mien/sinks/format"
+	"mien/sinks/results"
+	"mien/sinks/study"
+)
+
+func summarizeCommand() *cobra.Command {
+	var design study.Design
+	var output string
+	var baseline time.Duration
+	command := &cobra.Command{
+		Use:   "summarize DIR",
+		Short: "Write a row for each participant, or for each participant and stimulus",
+		Long: `Write a study's table: time-weighted means, episode counts and the usable share. A participant is a
+recording's main face, unless --participants says otherwise.
+
+The --events sheet has the columns stimulus, onset and offset, in seconds or as M:SS, and optionally
+recording or participant. Each mean then also comes as its change from the baseline before the onset.
+
+The --participants sheet has the columns participant and recording, and optionally track, or x, y, w and
+h for a region in pixels.`,
+		Example: `  mien summarize results
+  mien summarize results --events events.csv -o trials.csv`,
+	}
+	flags := command.Flags()
+	flags.StringVarP(&output, "output", "o", "", "the `file` to write: .csv, .parquet, .arrow or .jsonl (default CSV on standard output)")
+	flags.StringVar(&design.Events, "events", "", "the CSV `file` of onsets and offsets")
+	flags.StringVar(&design.Participants, "participants", "", "the CSV `file` that names tracks, regions or recordings")
+	flags.DurationVar(&baseline, "baseline", 2*time.Second, "the `length` of the baseline before each onset")
+	return onResults(command, func(folder *results.Folder) error {
+		kind := format.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")))
+		switch design.Baseline = baseline.Seconds(); {
+		case baseline <= 0:
+			return errors.New("--baseline must be more than 0")
+		case output != "" && !kind.Known():
+			return fmt.Errorf("%s must end in .csv, .parquet, .arrow or .jsonl", output)
+		case sameFile(output, design.Events) || sameFile(output, design.Participants):
+			return fmt.Errorf("%s is one of the sheets; choose another name", output)
+		}
+		s, err := study.Read(folder, design)
+		if errors.As(err, &study.SheetError{}) {
+			return err
+		} else if err != nil {
+			return failed(err)
+		}
+		if output == "" {
+			return failed(s.Write(os.Stdout, format.CSV))
+		}
+		return writeFile(output, func(file *os.File) error { return s.Write(file, kind) })
+	})
+}

@@ -1,0 +1,119 @@
+package video
+
+// #include "ffmpeg.h"
+import "C"
+
+import (
+	"errors"
+	"io"
+	"math"
+	"syscall"
+)
+
+// ticks is the parts of a second in which an MP4's times are kept.
+const ticks = 90_000
+
+// Encoder writes an MP4 that browsers play: H.264 in 4:2:0, with its index first.
+type Encoder struct {
+	format *C.AVFormatContext
+	codec  *C.AVCodecContext
+	scaler *C.struct_SwsContext
+	frame  *C.AVFrame
+	packet *C.AVPacket
+	// step is the time between the last two frames, which the very last one is shown for too.
+	step C.int64_t
+}
+
+// NewEncoder starts a file of an even width and height.
+func NewEncoder(path string, width, height int) (*Encoder, error) {
+	start()
+	e := &Encoder{frame: C.av_frame_alloc(), packet: C.av_packet_alloc(), step: ticks / 25}
+	e.frame.format, e.frame.width, e.frame.height, e.frame.pts = C.AV_PIX_FMT_YUV420P, C.int(width), C.int(height), -1
+	if err := e.open(path); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Encoder) open(path string) error {
+	h264 := C.avcodec_find_encoder_by_name(cString("libx264"))
+	if h264 == nil {
+		return errors.New("this FFmpeg has no libx264")
+	}
+	var format *C.AVFormatContext
+	if err := check(C.avformat_alloc_output_context2(&format, nil, cString("mp4"), cString("file:"+path))); err != nil {
+		return err
+	}
+	c := C.avcodec_alloc_context3(h264)
+	e.format, e.codec = format, c
+	c.width, c.height, c.pix_fmt, c.time_base = e.frame.width, e.frame.height, C.AV_PIX_FMT_YUV420P, C.AVRational{1, ticks}
+	c.framerate = C.AVRational{30, 1} // Without one, x264 would claim a level that no browser plays.
+	c.colorspace, c.color_primaries, c.color_trc, c.color_range = C.AVCOL_SPC_BT709, C.AVCOL_PRI_BT709, C.AVCOL_TRC_BT709, C.AVCOL_RANGE_MPEG
+	c.flags, c.thread_count, c.max_b_frames = c.flags|C.AV_CODEC_FLAG_GLOBAL_HEADER, 0, 0
+	options := dictionary(map[string]string{"preset": "veryfast", "crf": "21", "movflags": "faststart"})
+	defer func() { C.av_dict_free(&options) }()
+	stream := C.avformat_new_stream(format, nil)
+	stream.time_base = c.time_base
+	for _, step := range []func() C.int{
+		func() C.int { return C.av_frame_get_buffer(e.frame, 0) },
+		func() C.int { return C.avcodec_open2(c, h264, &options) },
+		func() C.int { return C.avcodec_parameters_from_context(stream.codecpar, c) },
+		func() C.int { return C.avio_open(&format.pb, format.url, C.AVIO_FLAG_WRITE) },
+		func() C.int { return C.avformat_write_header(format, &options) },
+	} {
+		if err := check(step()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Write adds a frame of blue, green and red bytes, to be shown from pts seconds on.
+func (e *Encoder) Write(bgr []byte, pts float64) error {
+	scaler := e.scaler
+	err := check(C.mien_from_bgr(&scaler, e.frame, bytesOf(bgr)))
+	if e.scaler = scaler; err != nil {
+		return err
+	}
+	next := max(C.int64_t(math.Round(pts*ticks)), e.frame.pts+1)
+	if e.frame.pts >= 0 {
+		e.step = next - e.frame.pts
+	}
+	e.frame.pts = next
+	return e.encode(e.frame)
+}
+
+func (e *Encoder) encode(frame *C.AVFrame) error {
+	err := check(C.avcodec_send_frame(e.codec, frame))
+	for err == nil {
+		if err = check(C.avcodec_receive_packet(e.codec, e.packet)); errors.Is(err, syscall.EAGAIN) || errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			e.packet.duration = e.step
+			err = check(C.av_interleaved_write_frame(e.format, e.packet))
+		}
+	}
+	return err
+}
+
+// Finish writes the frames that were held back, and the index.
+func (e *Encoder) Finish() error {
+	if err := e.encode(nil); err != nil {
+		return err
+	}
+	return errors.Join(check(C.av_write_trailer(e.format)), check(C.avio_closep(&e.format.pb)))
+}
+
+// Close frees the encoder.
+func (e *Encoder) Close() {
+	codec, packet := e.codec, e.packet
+	if e.format != nil {
+		C.avio_closep(&e.format.pb)
+	}
+	C.avformat_free_context(e.format)
+	C.avcodec_free_context(&codec)
+	C.av_packet_free(&packet)
+	C.sws_freeContext(e.scaler)
+	freeFrame(e.frame)
+}

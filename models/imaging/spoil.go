@@ -1,0 +1,41 @@
+package imaging
+
+import (
+	"image"
+	"math"
+	"math/rand/v2"
+
+	"mien/codecs"
+)
+
+// NoiseAt returns the root mean square, in grey levels, of noise at a peak signal-to-noise ratio in decibels.
+func NoiseAt(decibels float64) float64 { return 255 * math.Pow(10, -decibels/20) }
+
+// AddGaussian adds noise with this standard deviation to a plane with no gap between its rows.
+func AddGaussian(p codecs.Plane, deviation float64, random *rand.Rand) {
+	for i, v := range p.Pix {
+		p.Pix[i] = byte(min(max(float64(v)+deviation*random.NormFloat64()+0.5, 0), 255))
+	}
+}
+
+// AddSaltAndPepper turns as many pixels black or white as make noise of this root mean square.
+func AddSaltAndPepper(p codecs.Plane, size float64, random *rand.Rand) {
+	harm := 0.0 // the mean square, if every pixel were hit
+	for _, v := range p.Pix {
+		harm += (float64(v)*float64(v) + float64(255-v)*float64(255-v)) / float64(2*len(p.Pix))
+	}
+	for i := range p.Pix {
+		if random.Float64() < size*size/harm {
+			p.Pix[i] = byte(255 * random.IntN(2))
+		}
+	}
+}
+
+// Fill gives a part of a plane one grey.
+func Fill(p codecs.Plane, part image.Rectangle, grey byte) {
+	for y := part.Min.Y; y < part.Max.Y; y++ {
+		for x := part.Min.X; x < part.Max.X; x++ {
+			p.Row(y)[x] = grey
+		}
+	}
+}

@@ -1,0 +1,258 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"mien/codecs"
+	"mien/sinks/results"
+)
+
+// tally counts what was seen of a stream or a track.
+type tally struct {
+	Start  float64 `json:"start"`
+	End    float64 `json:"end"`
+	Frames int     `json:"frames"`
+	// Usable counts the frames with a face of good quality, and Shares the faces by their expression.
+	Usable   int    `json:"usable"`
+	Shares   []int  `json:"shares"`
+	Episodes int    `json:"episodes"`
+	Series   packed `json:"series"`
+
+	series series
+}
+
+func (t *tally) see(pts float64) {
+	if t.Frames++; t.Frames == 1 {
+		t.Start = pts
+	}
+	t.End = max(t.End, pts)
+}
+
+type stream struct {
+	tally
+	Name string `json:"name"`
+	// Time is that of a camera's first frame, in microseconds.
+	Time       int64    `json:"time"`
+	Faces      int      `json:"faces"`
+	TrackCount int      `json:"trackCount"`
+	Withheld   bool     `json:"withheld"`
+	Tracks     []*track `json:"tracks"`
+
+	tracks map[int64]*track
+	// counted is the last usable frame, and latest the pts of the last face.
+	counted int64
+	latest  float64
+}
+
+// gap is the mean time between frames.
+func (s *stream) gap() float64 { return (s.End - s.Start) / float64(max(s.Frames-1, 1)) }
+
+type track struct {
+	tally
+	ID     string `json:"id"`
+	Static bool   `json:"static"`
+	// Marks has each episode's label, start, end, and 1 for a micro-expression.
+	Marks [][4]float64 `json:"marks"`
+	Photo []byte       `json:"photo,omitempty"`
+
+	stream *stream
+	id     int64
+	best   Sighting
+	// quality is that of best, and static counts the rows that say so.
+	quality float64
+	static  int
+}
+
+// gathering reads a folder's tables in one pass each.
+type gathering struct {
+	*results.Folder
+	streams map[string]*stream
+	last    *stream
+	tracks  []*track
+	// photos stands for all the streams of one frame.
+	photos *stream
+	// limit is the most bins in a series, and rows counts those since the last check.
+	limit, rows int
+}
+
+func (g *gathering) newTally(size int) tally {
+	return tally{Shares: make([]int, len(g.Run.Labels)), series: series{size: size}}
+}
+
+// stream returns that of a row. One with no frames is a photo.
+func (g *gathering) stream(name string) *stream {
+	if g.last == nil || g.last.Name != name {
+		g.last = cmp.Or(g.streams[name], g.photos)
+	}
+	return g.last
+}
+
+func (g *gathering) newStream(name string) *stream {
+	return &stream{tally: g.newTally(binProbabilities + len(g.Run.Labels)), Name: name, counted: -1, Tracks: []*track{}, tracks: map[int64]*track{}}
+}
+
+func (g *gathering) frames() error {
+	g.photos = g.newStream("")
+	return g.Scan("frames", []string{"stream", "pts", "time", "faces", "error", "frame"}, func(row results.Row) error {
+		s := g.streams[row.Text(0)]
+		if s == nil && row.Int(5) == 0 && !row.Known(2) { // It is a photo until a second frame comes.
+			g.photos.Frames++
+			return nil
+		} else if s == nil {
+			s = g.newStream(strings.Clone(row.Text(0)))
+			if g.streams[s.Name], s.Time = s, row.Int(2); s.Time == 0 && g.photos.Frames > 0 {
+				g.photos.Frames--
+				s.see(0)
+				s.series.bin(0, g.limit)[binFrames]++
+			}
+		}
+		s.see(row.Float(1))
+		s.series.bin(row.Float(1), g.limit)[binFrames]++
+		s.Withheld = s.Withheld || !row.Known(3) && !row.Known(4)
+		g.check()
+		return nil
+	})
+}
+
+// The columns of faces, before those that are averaged.
+const (
+	faceStream = iota
+	faceFrame
+	facePTS
+	faceTrack
+	faceQuality
+	faceStatic
+	faceBox
+	faceValues = faceBox + 4
+)
+
+func (g *gathering) faces() error {
+	columns := append([]string{"stream", "frame", "pts", "track", "quality", "static", "x", "y", "w", "h"}, g.Probabilities()...)
+	for _, unit := range codecs.Units {
+		columns = append(columns, unit.Name)
+	}
+	columns = append(columns, "yaw", "pitch", "roll")
+	values, photo := make(codecs.Floats, len(columns)-faceValues), ""
+	return g.Scan("faces", columns, func(row results.Row) error {
+		s, read := g.stream(row.Text(faceStream)), row.Known(faceValues)
+		if s.latest < row.Float(facePTS) || s.Faces == 0 { // between frames
+			g.check()
+		}
+		for i := range values {
+			values[i] = float32(row.Float(faceValues + i))
+		}
+		if s.Faces++; s != g.photos {
+			g.trackOf(s, row).add(row, values, read, g.limit)
+		} else if photo != row.Text(faceStream) {
+			photo, s.counted = strings.Clone(row.Text(faceStream)), -1
+		}
+		if read && !row.Flag(faceStatic) {
+			s.add(row, values[:len(s.Shares)], g.limit)
+		}
+		return nil
+	})
+}
+
+func (s *stream) add(row results.Row, probabilities codecs.Floats, limit int) {
+	bin := s.series.bin(row.Float(facePTS), limit)
+	s.Shares[probabilities.Top()]++
+	bin[binRead]++
+	for i, p := range probabilities {
+		bin[binProbabilities+i] += p
+	}
+	if row.Float(faceQuality) >= codecs.GoodQuality && s.counted != row.Int(faceFrame) {
+		s.Usable, s.counted = s.Usable+1, row.Int(faceFrame)
+		bin[binUsable]++
+	}
+}
+
+func (g *gathering) trackOf(s *stream, row results.Row) *track {
+	id := row.Int(faceTrack)
+	if s.latest = row.Float(facePTS); s.tracks[id] == nil {
+		s.tracks[id] = &track{tally: g.newTally(trackSize(len(s.Shares))), stream: s, id: id, Marks: [][4]float64{}}
+		g.tracks = append(g.tracks, s.tracks[id])
+		s.TrackCount++
+	}
+	return s.tracks[id]
+}
+
+func (t *track) add(row results.Row, values codecs.Floats, read bool, limit int) {
+	pts, quality := row.Float(facePTS), row.Float(faceQuality)
+	bin := t.series.bin(pts, limit)
+	if t.see(pts); !read {
+		return
+	}
+	t.Shares[values[:len(t.Shares)].Top()]++
+	bin[0]++
+	for i, v := range values {
+		bin[1+i] += v
+	}
+	if quality >= codecs.GoodQuality {
+		t.Usable++
+	}
+	if row.Flag(faceStatic) {
+		t.static++
+	}
+	if quality > t.quality+0.05 { // Of about equal views the first, which is the soonest to decode.
+		t.quality, t.best = quality, Sighting{row.Int(faceFrame), row.Box(faceBox)}
+	}
+}
+
+// windows stands in for the faces of the streams that withhold them.
+func (g *gathering) windows() error {
+	return g.Scan("windows", append([]string{"stream", "start", "end"}, g.Probabilities()...), func(row results.Row) error {
+		s, means := g.stream(row.Text(0)), make(codecs.Floats, len(g.Run.Labels))
+		if !s.Withheld || !row.Known(3) {
+			return nil
+		}
+		for i := range means {
+			means[i] = float32(row.Float(3 + i))
+			s.Shares[i] += int(1000 * means[i])
+		}
+		for pts := row.Float(1); pts < min(row.Float(2), s.End); pts += s.series.width / 2 {
+			bin := s.series.bin(pts, g.limit)
+			bin[binRead]++
+			for i, p := range means {
+				bin[binProbabilities+i] += p
+			}
+		}
+		return nil
+	})
+}
+
+// episodes counts them all, and marks the longest.
+func (g *gathering) episodes() (marked int, err error) {
+	type episode struct {
+		track *track
+		mark  [4]float64
+	}
+	var kept []episode
+	trim := func() {
+		slices.SortStableFunc(kept, func(a, b episode) int { return cmp.Compare(b.mark[2]-b.mark[1], a.mark[2]-a.mark[1]) })
+		kept = kept[:min(len(kept), shownEpisodes)]
+	}
+	err = g.Scan("episodes", []string{"stream", "track", "emotion", "start", "end", "micro"}, func(row results.Row) error {
+		s := g.stream(row.Text(0))
+		s.Episodes++
+		if t := s.tracks[row.Int(1)]; t != nil {
+			e := episode{t, [4]float64{float64(slices.Index(g.Run.Labels, row.Text(2))), hundredths(row.Float(3)), hundredths(row.Float(4))}}
+			if t.Episodes++; row.Flag(5) {
+				e.mark[3] = 1
+			}
+			if kept = append(kept, e); len(kept) > 2*shownEpisodes {
+				trim()
+			}
+		}
+		return nil
+	})
+	trim()
+	for _, e := range kept {
+		e.track.Marks = append(e.track.Marks, e.mark)
+	}
+	return len(kept), err
+}
+
+func hundredths(v float64) float64 { return math.Round(100*v) / 100 }

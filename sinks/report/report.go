@@ -1,0 +1,155 @@
+// Package report writes one HTML page about an output folder.
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mien/codecs"
+	"mien/sinks/results"
+	"mien/sinks/web"
+)
+
+//go:embed report.js
+var script string
+
+// Sighting is a face in the frame with this index.
+type Sighting struct {
+	Frame int64
+	Box   codecs.Box
+}
+
+// Photographer returns a small JPEG of each sighting in a stream. They are in order of frame.
+type Photographer func(stream string, sightings []Sighting) ([][]byte, error)
+
+// page is what report.js gets.
+type page struct {
+	Title  string      `json:"title"`
+	Labels []string    `json:"labels"`
+	Units  [][2]string `json:"units"`
+	// All sums up every stream, shown or not.
+	All struct {
+		Streams, Frames, Usable, Tracks, Episodes int
+		Seconds                                   float64
+	} `json:"all"`
+	Streams []*stream `json:"streams"`
+	Photos  *stream   `json:"photos"`
+	// Faults has the first inputs that did not end well, with the cause, and FaultCount counts them all.
+	Faults     [][2]string `json:"faults"`
+	FaultCount int         `json:"faultCount"`
+	Marked     int         `json:"marked"`
+	Model      string      `json:"model"`
+	Version    string      `json:"version"`
+}
+
+// Write writes the page. It shows faces only if it is given a photographer.
+func Write(w io.Writer, folder *results.Folder, title string, photograph Photographer) (err error) {
+	g := &gathering{Folder: folder, streams: map[string]*stream{}, limit: mostBins}
+	p := page{Title: title, Labels: folder.Run.Labels, Version: codecs.Release()}
+	for _, unit := range codecs.Units {
+		p.Units = append(p.Units, [2]string{unit.Name, unit.Action})
+	}
+	steps := []func() error{g.frames, func() error { return p.readManifests(g) }}
+	if len(p.Labels) > 0 { // Empty JSON Lines files name none.
+		steps = append(steps, g.faces, g.windows)
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	g.keepLongest(func(*track) bool { return false })
+	if p.Marked, err = g.episodes(); err != nil {
+		return err
+	}
+	p.choose(g)
+	if photograph != nil {
+		if err := p.addPhotos(photograph); err != nil {
+			return err
+		}
+	}
+	return web.Write(w, "Mien: "+title, script, p)
+}
+
+func (p *page) readManifests(g *gathering) error {
+	inputs, latest, err := g.Inputs()
+	p.Model, p.Faults = latest.Models["expression"], [][2]string{}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		input := inputs[name]
+		if input.Status == codecs.Complete || input.Status == codecs.Interrupted && input.Path == "" { // which is how a camera ends
+			continue
+		}
+		if p.FaultCount++; len(p.Faults) < shownStreams {
+			p.Faults = append(p.Faults, [2]string{name, cmp.Or(input.Cause, string(input.Status))})
+		}
+	}
+	return err
+}
+
+// choose sums up all streams, and packs the longest with their tracks.
+func (p *page) choose(g *gathering) {
+	streams := slices.SortedFunc(maps.Values(g.streams), func(a, b *stream) int {
+		return cmp.Or(cmp.Compare(b.Frames, a.Frames), strings.Compare(a.Name, b.Name))
+	})
+	for i, s := range append(streams, g.photos) {
+		p.All.Frames, p.All.Usable, p.All.Tracks = p.All.Frames+s.Frames, p.All.Usable+s.Usable, p.All.Tracks+s.TrackCount
+		p.All.Episodes, p.All.Seconds = p.All.Episodes+s.Episodes, p.All.Seconds+s.End-s.Start+s.gap()
+		if i >= shownStreams {
+			delete(g.streams, s.Name)
+		}
+	}
+	p.All.Streams, p.Photos, p.Streams = len(streams), g.photos, append([]*stream{}, streams[:min(len(streams), shownStreams)]...)
+	slices.SortFunc(p.Streams, func(a, b *stream) int { return strings.Compare(a.Name, b.Name) })
+	g.fit(allBins)
+	for _, s := range p.Streams {
+		s.Series = s.series.pack(s.gap(), func(bin []float32) []float32 {
+			return append(over(bin[binFrames], bin[binUsable]), over(bin[binRead], bin[binProbabilities:]...)...)
+		})
+		for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
+			t := s.tracks[id]
+			t.ID, t.Static, s.Tracks = strconv.FormatInt(id, 10), 2*t.static > t.Frames, append(s.Tracks, t)
+			t.Series = t.series.pack(s.gap(), trackMeans)
+		}
+	}
+}
+
+// trackMeans scales action units from 0 to 5, and angles from −125° to 125°.
+func trackMeans(bin []float32) []float32 {
+	means := over(bin[0], bin[1:]...)
+	angles := len(means) - 3
+	for i := angles - len(codecs.Units); i < len(means); i++ {
+		if i < angles {
+			means[i] /= 5
+		} else {
+			means[i] = means[i]/250 + 0.5
+		}
+	}
+	return means
+}
+
+func (p *page) addPhotos(photograph Photographer) error {
+	for _, s := range p.Streams {
+		tracks := slices.DeleteFunc(slices.Clone(s.Tracks), func(t *track) bool { return t.quality == 0 })
+		if len(tracks) == 0 {
+			continue
+		}
+		slices.SortFunc(tracks, func(a, b *track) int { return cmp.Compare(a.best.Frame, b.best.Frame) })
+		var sightings []Sighting
+		for _, t := range tracks {
+			sightings = append(sightings, t.best)
+		}
+		photos, err := photograph(s.Name, sightings)
+		if err != nil {
+			return err
+		}
+		for i, t := range tracks {
+			t.Photo = photos[i]
+		}
+	}
+	return nil
+}

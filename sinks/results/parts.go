@@ -1,0 +1,85 @@
+// Package results reads an output folder: its tables, in whichever format, and its runs' manifests.
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"mien/codecs"
+	"mien/sinks/format"
+)
+
+const datePrefix = "date="
+
+var partPattern = regexp.MustCompile(`^part-` + codecs.RunIDPattern + `-\d{6,}\.\w+$`)
+
+// Part is the path of one of a table's files.
+type Part string
+
+// NewPart returns the part of a table in dir that a run's journal with this number gives, for rows
+// with this time. A file's rows have none.
+func NewPart(dir, table string, microseconds int64, run string, journal int, f format.Format) Part {
+	day := ""
+	if microseconds != 0 {
+		day = datePrefix + time.UnixMicro(microseconds).UTC().Format(time.DateOnly)
+	}
+	return Part(filepath.Join(dir, table, day, fmt.Sprintf("part-%s-%06d.%s", run, journal, f)))
+}
+
+// Format returns that of the file.
+func (p Part) Format() format.Format {
+	return format.Format(strings.TrimPrefix(filepath.Ext(string(p)), "."))
+}
+
+// Day returns the start of the day on which a camera's rows were finished, and false for a file's.
+func (p Part) Day() (time.Time, bool) {
+	day, err := time.Parse(datePrefix+time.DateOnly, filepath.Base(filepath.Dir(string(p))))
+	return day, err == nil
+}
+
+// Parts lists those that Mien wrote to a table, or to any for "". Each stream's rows are in order in them.
+func Parts(dir, table string) (parts []Part, err error) {
+	for _, t := range codecs.Tables(codecs.Run{}) {
+		for _, pattern := range []string{"/part-*", "/" + datePrefix + "*/part-*"} {
+			if table != "" && table != t.Name {
+				continue
+			}
+			names, err := fs.Glob(os.DirFS(dir), t.Name+pattern)
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range names {
+				if part := Part(filepath.Join(dir, name)); partPattern.MatchString(filepath.Base(name)) && part.Format().Known() {
+					parts = append(parts, part)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.journal(), b.journal()) })
+	return parts, nil
+}
+
+// journal returns text that sorts by the number of the part's journal, which rises from run to run.
+func (p Part) journal() string {
+	name := strings.TrimSuffix(string(p), filepath.Ext(string(p)))
+	return fmt.Sprintf("%020s", name[strings.LastIndex(name, "-")+1:])
+}
+
+// Journals lists the journals in a folder, whose rows are not in its tables yet.
+func Journals(dir string) ([]string, error) { return glob(dir, ".mien/journal-*") }
+
+// glob keeps dir itself from being read as a pattern.
+func glob(dir, pattern string) ([]string, error) {
+	paths, err := fs.Glob(os.DirFS(dir), pattern)
+	for i, name := range paths {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths, err
+}
