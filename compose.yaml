@@ -10,6 +10,7 @@ x-service: &service
 x-worker: &worker
   <<: *service
   build: .
+  environment: {MIEN_TOKEN: "${MIEN_TOKEN:?set it to a password for the dashboard and the metrics}"}
   entrypoint: [mien, run, -f, /etc/mien/topology.yaml, --stages]
   volumes: [./deploy:/etc/mien:ro]
   depends_on: [nats]
@@ -58,6 +59,7 @@ services:
     <<: *worker
     command: ["temporal,sinks"]
     volumes: [./deploy:/etc/mien:ro, results:/data]
+    ports: ["127.0.0.1:8420:8420"]
 
   prometheus:
     <<: *service
@@ -66,7 +68,11 @@ services:
     entrypoint: [prometheus, --config.file=/etc/mien/prometheus.yml, --storage.tsdb.path=/prometheus, --web.listen-address=0.0.0.0:9090]
     command: []
     volumes: [./deploy:/etc/mien:ro]
+    secrets: [token]
     ports: ["127.0.0.1:9090:9090"]
+
+secrets:
+  token: {environment: MIEN_TOKEN}
 
 volumes:
   results:

@@ -2,6 +2,7 @@ global:
   scrape_interval: 5s
 scrape_configs:
   - job_name: mien
+    authorization: {credentials_file: /run/secrets/token}
     static_configs:
       - targets: ["ingest:8420", "sinks:8420"]
     # A service's name resolves to each of its replicas.

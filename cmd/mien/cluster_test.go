@@ -231,10 +231,7 @@ func TestUnreadableMessageIsCountedOnce(t *testing.T) {
 }
 
 func TestBrokerWithTLSAndAPassword(t *testing.T) {
-	dir := t.TempDir()
-	cert, key := dir+"/cert.pem", dir+"/key.pem"
-	spawn(t, exec.Command("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-		"-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert)).wait(0)
+	cert, key := certificate(t)
 	b := newBroker(t, freeAddress(t), fmt.Sprintf(`tls {cert_file: %[1]q, key_file: %q, ca_file: %[1]q, verify: true}
 		authorization {user: mien, password: %[3]q}`, cert, key, awkwardPassword))
 	const topology = "nats: 'tls://mien:${PASSWORD}@%s'\nnats_tls: {ca: %[2]q, cert: %[2]q, key: %q}\nsources: [{url: %q}]"

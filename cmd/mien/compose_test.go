@@ -25,6 +25,7 @@ type service struct {
 // TestComposeRunsAsPlainProcesses runs each service's own command on its own configuration. Only the
 // paths and addresses change, to temporary folders and loopback.
 func TestComposeRunsAsPlainProcesses(t *testing.T) {
+	t.Setenv("MIEN_TOKEN", secret)
 	var project struct{ Services map[string]service }
 	config := spawn(t, exec.Command("docker-compose", "-f", kit.Root("compose.yaml"), "--profile", "gpu", "config", "--format", "json")).wait(0)
 	require.NoError(t, json.Unmarshal([]byte(config.stdout.String()), &project))
@@ -39,7 +40,8 @@ func TestComposeRunsAsPlainProcesses(t *testing.T) {
 	http := map[string]string{"ingest": freeAddress(t), "sinks": freeAddress(t), "infer": freeAddress(t), "infer-gpu": freeAddress(t)}
 	run := func(name string) *child {
 		etc := t.TempDir()
-		local := strings.NewReplacer("/etc/mien", etc, "/data", results, "/tmp/jetstream", t.TempDir(), "=/prometheus", "="+t.TempDir(),
+		local := strings.NewReplacer("/etc/mien", etc, "/data", results, "/run/secrets/token", kit.Write(t, t.TempDir()+"/token", secret),
+			"/tmp/jetstream", t.TempDir(), "=/prometheus", "="+t.TempDir(),
 			"/opt/mien/demo.mp4", kit.Sample(t, kit.Clip), "nats:4222", nats, "0.0.0.0:4222", nats, "mediamtx:8554", rtsp, "0.0.0.0:8554", rtsp,
 			"0.0.0.0:9090", prometheus, "0.0.0.0:8420", http[name], "ingest:8420", http["ingest"], "sinks:8420", http["sinks"])
 		files, err := filepath.Glob(kit.Root("deploy", "*"))

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -76,8 +75,7 @@ func BenchmarkMemory(b *testing.B) {
 	for _, repeats := range []int{3, 30} {
 		b.Run(fmt.Sprint(433*repeats, "-frames"), func(b *testing.B) {
 			clip := kit.FFmpeg(b, "long.mp4", "-stream_loop", strconv.Itoa(repeats-1), "-i", kit.Data(b, "videos/one-face-720p.mp4"), "-an", "-c", "copy")
-			usage := mien(b, 0, "run", clip, "-o", b.TempDir()).command.ProcessState.SysUsage().(*syscall.Rusage)
-			b.ReportMetric(float64(usage.Maxrss)*1024/1e6, "peak-MB")
+			b.ReportMetric(peakMemory(b, "run", clip, "-o", b.TempDir()), "peak-MB")
 		})
 	}
 }

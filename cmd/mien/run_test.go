@@ -134,7 +134,7 @@ func TestStoppedRunLeavesReadableFilesAndResumes(t *testing.T) {
 			require.Less(t, stored, clipFrames)
 			eachFrameOnce(t, dir, stored)
 		}
-		require.Contains(t, mien(t, 1, "run", clip, "-o", dir, "--resume", "--fps", "2").stderr.String(), "another file, model or settings")
+		require.Contains(t, mien(t, 2, "run", clip, "-o", dir, "--resume", "--fps", "2").stderr.String(), `fps was "0" and is "2"`)
 		for range 2 {
 			mien(t, 0, "run", clip, "-o", dir, "--resume")
 			eachFrameOnce(t, dir, clipFrames)

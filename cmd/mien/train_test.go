@@ -10,12 +10,26 @@ import (
 	kit "mien/internal/testkit"
 )
 
-func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
+// labelledPhotos returns a folder with 30 sad and 30 happy frames of the demo clip, under these labels.
+func labelledPhotos(t *testing.T, sad, happy string) string {
 	dir, clip := t.TempDir(), kit.Sample(t, kit.Clip)
-	for label, start := range map[string]string{"Weeping": "1", "laughing": "11"} {
+	for label, start := range map[string]string{sad: "1", happy: "11"} {
 		kit.Write(t, fmt.Sprintf("%s/%s/.DS_Store", dir, label), "")
 		kit.FFmpeg(t, "unused.jpg", "-ss", start, "-i", clip, "-frames:v", "30", fmt.Sprintf("%s/%s/%%d.jpg", dir, label), "-frames:v", "1")
 	}
+	return dir
+}
+
+func TestCrossValidationAndAnotherSet(t *testing.T) {
+	dir := labelledPhotos(t, "weeping", "happiness")
+	require.Regexp(t, `(?s)fold 3/3: .*over 3 folds: accuracy 100.00%, N = 60`, mien(t, 0, "train", dir, "--model", "hog-svm", "--folds", "3").stdout.String())
+	require.Contains(t, mien(t, 0, "eval", dir, "--split", "all", "--model", "dual-channel", "--model", "lbp-svm").stdout.String(),
+		"accuracy 100.00%, N = 30\n30 more faces have a label that the model lacks")
+	require.Contains(t, mien(t, 2, "train", dir, "--folds", "loso", "--set", "depht=1").stderr.String(), `no option "depht"`)
+}
+
+func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
+	dir, clip := labelledPhotos(t, "Weeping", "laughing"), kit.Sample(t, kit.Clip)
 	model, bad := t.TempDir()+"/mine.onnx", kit.Write(t, dir+"/laughing/bad.jpg", "")
 	train := []string{"train", dir, "-o", model, "--from", "dual-channel", "--epochs", "6", "--batch", "8", "--threads", "1"}
 	require.Contains(t, mien(t, 1, train...).stderr.String(), bad+": the file is empty")

@@ -36,11 +36,9 @@ func GaborSurface(face codecs.Plane, out []float32) error {
 		sobel(dyy, dy, side, side, 1)
 		clear(code)
 		for i, surface := range [][]float32{g, dx, dy, dxx, dyy} {
-			weight, middle := [...]float32{8, 4, 2, 1, 1}[i]/16, median(surface, scratch)
+			weights, middle := [2]float32{[...]float32{8, 4, 2, 1, 1}[i] / 16, 0}, median(surface, scratch)
 			for j, v := range surface {
-				if v >= middle {
-					code[j] += weight
-				}
+				code[j] += weights[math.Float32bits(v-middle)>>31] // A branch here would be mispredicted half of the time.
 			}
 		}
 		copy(g, code)
@@ -50,33 +48,46 @@ func GaborSurface(face codecs.Plane, out []float32) error {
 
 // gaborMagnitudes writes the magnitude of each filter's response. A filter is a Gaussian times a
 // wave, less a share of the Gaussian that makes its sum 0. Both terms are a row times a column, so
-// each is two matrix products, with the real and imaginary parts one above the other.
+// each is two products with banded matrices, whose real and imaginary parts are one above the other.
+// The turns on either side of upright differ only in the sign of the row's imaginary part.
 func gaborMagnitudes(face codecs.Plane, out []float32) {
 	size, side := face.Width, face.Width/gaborStride
-	image, across, both, level := matrix(size, size), matrix(size, 2*side), matrix(2*side, 2*side), matrix(side, side)
+	image, down, turned, both, level := matrix(size, size), matrix(2*side, size), matrix(size, 2*side), matrix(2*side, 2*side), matrix(side, side)
 	for y := range size {
 		for x, v := range face.Row(y) {
 			image.Data[y*size+x] = float32(v)
 		}
 	}
+	// filter leaves its result in both, with a row for each x.
 	filter := func(x, y blas32.General) {
-		blas32.Gemm(blas.NoTrans, blas.Trans, 1, image, x, 0, across)
-		blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, y, across, 0, both)
+		blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, y, image, 0, down)
+		for row := range down.Rows {
+			for column, v := range down.Data[row*size:][:size] {
+				turned.Data[column*turned.Stride+row] = v
+			}
+		}
+		blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, x, turned, 0, both)
+	}
+	dc := float32(math.Exp(-gaborSigma * gaborSigma / 2))
+	magnitudes := func(out []float32, sign float32) {
+		for x := range side {
+			re, im, levels := both.Data[x*2*side:][:2*side], both.Data[(side+x)*2*side:][:2*side], level.Data[x*side:][:side]
+			for y, l := range levels {
+				a, b := re[y]-sign*im[side+y]-dc*l, sign*im[y]+re[side+y]
+				out[y*side+x] = float32(math.Sqrt(float64(a*a + b*b)))
+			}
+		}
 	}
 	for scale, bank := range gaborBank(size) {
 		filter(bank.gaussian, bank.gaussian)
-		for y := range side {
-			copy(level.Data[y*side:][:side], both.Data[y*2*side:])
+		for x := range side {
+			copy(level.Data[x*side:][:side], both.Data[x*2*side:])
 		}
 		for turn, wave := range bank.waves {
 			filter(wave[0], wave[1])
-			magnitude, dc := out[(scale*gaborTurns+turn)*side*side:], float32(math.Exp(-gaborSigma*gaborSigma/2))
-			for y := range side {
-				top, bottom := both.Data[y*2*side:], both.Data[(side+y)*2*side:]
-				for x := range side {
-					re, im := top[x]-bottom[side+x]-dc*level.Data[y*side+x], top[side+x]+bottom[x]
-					magnitude[y*side+x] = float32(math.Sqrt(float64(re*re + im*im)))
-				}
+			magnitudes(out[(scale*gaborTurns+turn)*side*side:], 1)
+			if turn%(gaborTurns/2) != 0 {
+				magnitudes(out[((scale+1)*gaborTurns-turn)*side*side:], -1)
 			}
 		}
 	}
@@ -89,7 +100,7 @@ func matrix(rows, columns int) blas32.General {
 // gaborScale holds one scale's filters along x and along y.
 type gaborScale struct {
 	gaussian blas32.General
-	waves    [gaborTurns][2]blas32.General
+	waves    [gaborTurns/2 + 1][2]blas32.General
 }
 
 var gaborBanks sync.Map // by the face's size
@@ -102,7 +113,7 @@ func gaborBank(size int) []gaborScale {
 	for v := range bank {
 		k := math.Pi * math.Pow(2, -float64(v+2)/2)
 		bank[v].gaussian = gaborAxis(size, k, 0)
-		for u := range gaborTurns {
+		for u := range bank[v].waves {
 			sin, cos := math.Sincos(float64(u) * math.Pi / gaborTurns)
 			bank[v].waves[u] = [2]blas32.General{gaborAxis(size, k, k*cos), gaborAxis(size, k, k*sin)}
 		}
@@ -139,27 +150,31 @@ func sobel(out, in []float32, side, along, other int) {
 	}
 }
 
-// median returns the upper of the middle values, by quickselect.
+// median returns the upper of the middle values. It counts them into bins, and sorts only the bin that holds it.
 func median(values, scratch []float32) float32 {
-	v, k := scratch[:copy(scratch, values)], len(values)/2
-	for {
-		pivot, below, notAbove := v[len(v)/2], 0, 0
-		for i, value := range v {
-			v[i], v[below] = v[below], value
-			if value < pivot {
-				below++
-			}
-			if value <= pivot {
-				notAbove++
-			}
-		}
-		switch {
-		case k < below:
-			v = v[:below]
-		case k < notAbove:
-			return pivot
-		default:
-			v, k = slices.DeleteFunc(v[below:], func(value float32) bool { return value == pivot }), k-notAbove
+	const bins = 512
+	low, high := values[0], values[0]
+	for _, v := range values {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
 		}
 	}
+	var counts [bins]int32
+	scale, k, bin := (bins-1)/(high-low+1e-20), int32(len(values)/2), 0
+	for _, v := range values {
+		counts[int((v-low)*scale)]++
+	}
+	for ; k >= counts[bin]; bin++ {
+		k -= counts[bin]
+	}
+	near := scratch[:0]
+	for _, v := range values {
+		if int((v-low)*scale) == bin {
+			near = append(near, v)
+		}
+	}
+	slices.Sort(near)
+	return near[k]
 }

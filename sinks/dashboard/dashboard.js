@@ -21,7 +21,8 @@ function overview(cameras) {
   return h('section', {}, table(['Camera', 'Health ', 'Frames/s', 'Dropped', 'Delay', 'Faces', 'Expressions now '], cameras.map(c => [
     h('button', {'aria-pressed': c.name === chosen, onclick() { chosen = c.name; refresh(); }}, c.name),
     !c.up ? h('span', {class: 'bad'}, '■ down') : c.dropping ? h('span', {class: 'bad'}, '▲ dropping') : h('span', {class: 'good'}, '● up'),
-    fixed(c.rate, 1), count(c.dropped), fixed(c.delay, 0, ' ms'), fixed(c.faces, 0), data.stored && c.up ? shares(data.labels, c.sums) : NONE])));
+    fixed(c.rate, 1), count(c.dropped), fixed(c.delay, 0, ' ms'), fixed(c.faces, 0), data.stored && c.up ? shares(data.labels, c.sums) : NONE])),
+    data.stored && legend(data.labels));
 }
 
 function detail(camera, now) {

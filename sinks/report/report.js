@@ -65,6 +65,11 @@ function streamCharts(stream) {
 const sections = data.streams.map((stream, i) => opening(i < 3, [h('b', {}, stream.name),
   stream.time > 0 && h('span', {class: 'soft'}, 'from ' + new Date(stream.time / 1000).toISOString().slice(0, 19).replace('T', ' ') + ' UTC')], () => streamCharts(stream)));
 
+addEventListener('beforeprint', () => sections.forEach(section => {
+  section.open = true;
+  section.dispatchEvent(new Event('toggle')); // The browser's own comes too late.
+}));
+
 function jump(section) {
   section.open = true;
   section.scrollIntoView();
@@ -80,7 +85,7 @@ fill(document.body, {}, [
   figures([['of video', clock(all.Seconds)], ['frames analysed', count(all.Frames)], ['with a usable face', withheld ? NONE : percent(all.Usable / all.Frames)],
     ['tracks', count(all.Tracks)], ['episodes', count(all.Episodes)]]),
   data.faultCount > 0 && h('div', {class: 'alert'}, h('b', {}, `${plural(data.faultCount, 'input')} not wholly analysed`), data.faults.map(f => h('p', {}, f.join(': ')))),
-  h('section', {}, table(['Stream', 'Length', 'Frames', 'Usable', 'Tracks', 'Episodes', 'Share of each expression '], rows),
+  h('section', {}, table(['Stream', 'Length', 'Frames', 'Usable', 'Tracks', 'Episodes', 'Share of each expression '], rows), legend(data.labels),
     all.Streams > data.streams.length && h('p', {class: 'soft'}, `${plural(all.Streams - data.streams.length, 'shorter stream')} not shown.`)),
   sections.map(section => h('section', {class: 'stream'}, section)),
   h('footer', {}, h('p', {}, CAVEAT, ' A usable face has a quality of 0.4 or more. Static faces are left out of a stream’s figures.',

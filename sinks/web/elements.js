@@ -48,4 +48,6 @@ function shares(labels, amounts) {
   }, p.share >= 0.22 ? name(p) : '')));
 }
 
+const legend = labels => h('p', {class: 'legend'}, labels.map((label, i) => h('span', {}, h('i', {style: `background: ${colour(i)}`}), label)));
+
 const CAVEAT = 'Mien measures facial expression, not what a person feels.';
