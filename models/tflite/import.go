@@ -29,6 +29,7 @@ const (
 type importer struct {
 	tensors, buffers []table
 	layers           map[int]*nn.Layer
+	graph            *nn.Graph
 }
 
 // Import reads a TFLite file. The network has one input, "image", and the given names for the
@@ -42,9 +43,8 @@ func Import(file []byte, free bool, outputs ...string) (g *nn.Graph, err error) 
 	}()
 	model := root(file)
 	codes, subgraph := model.tables(1), model.tables(2)[0]
-	im := importer{tensors: subgraph.tables(0), buffers: model.tables(4), layers: map[int]*nn.Layer{}}
-
-	g = &nn.Graph{}
+	im := importer{tensors: subgraph.tables(0), buffers: model.tables(4), layers: map[int]*nn.Layer{}, graph: &nn.Graph{}}
+	g = im.graph
 	input := subgraph.ints(1)[0]
 	size := im.shape(input)
 	if free {
@@ -81,7 +81,8 @@ func (im importer) add(code int, operator table) error {
 	case opResize:
 		x = x.Upsample()
 	case opPad:
-		x = widen(x, im.shape(out)[3])
+		last := im.graph.Layers[len(im.graph.Layers)-1] // the convolution that the result is added to
+		x = widen(x, last.In[0], im.shape(out)[3])
 	case opReshape: // of an output
 	default:
 		return fmt.Errorf("TFLite operator %d is not supported", code)
@@ -123,13 +124,9 @@ func prelu(x *nn.Layer, a []float32) *nn.Layer {
 	return correction.Add(x)
 }
 
-// widen appends channels of zeros.
-func widen(x *nn.Layer, channels int) *nn.Layer {
-	y := x.Conv(channels, nn.Same(1))
-	for c := range x.C {
-		y.Params[0].Data[c*x.C+c] = 1
-	}
-	return y
+// widen appends channels of zeros. They are a convolution of small, which has the size of x and few channels.
+func widen(x, small *nn.Layer, channels int) *nn.Layer {
+	return nn.Concat(x, small.Conv(channels-x.C, nn.Same(1)))
 }
 
 // shape returns a tensor's batch, rows, columns and channels.
