@@ -119,7 +119,7 @@ func (in *ingest) runCamera(ctx context.Context, source spec.Source, cameras *at
 		var camera *decode.Camera
 		outcome = in.runStream(ctx, source, counts, func(from codecs.Position) feed {
 			if camera == nil { // It stays connected from one epoch to the next.
-				camera = decode.OpenCamera(decode.Live{Camera: source.Camera(), FPS: source.FPS, From: from, Turns: in.turns, Counts: counts, Log: log})
+				camera = in.openCamera(source, from, counts, log)
 			}
 			return camera.Next
 		})
@@ -137,6 +137,17 @@ func (in *ingest) runCamera(ctx context.Context, source spec.Source, cameras *at
 		return decode.Stopped(errors.New("the camera sent no frame"))
 	}
 	return outcome
+}
+
+func (in *ingest) openCamera(source spec.Source, from codecs.Position, counts *decode.Counts, log *slog.Logger) *decode.Camera {
+	connect, meter := in.Simulated[source.Name], in.metrics.stage(Decode)
+	if connect == nil {
+		connect = decode.Over(source.Camera())
+	}
+	return decode.OpenCamera(decode.Live{
+		Connect: connect, FPS: source.FPS, From: from, Turns: in.turns, Counts: counts, Log: log,
+		Timed: func(spent time.Duration) { meter.observe(&batch{faces: 1}, spent, 0) },
+	})
 }
 
 func warnOfDrops(ctx context.Context, counts *decode.Counts, log *slog.Logger) {

@@ -97,7 +97,7 @@ func (e *epoch) decode(ctx context.Context, next feed) *codecs.Outcome {
 			e.send(&codecs.Frame{End: outcome})
 			return outcome
 		}
-		if !e.source.Live() { // A camera's time goes to waiting.
+		if !e.source.Live() { // A camera mostly waits, and times itself.
 			meter.observe(&batch{faces: 1}, time.Since(start), 0)
 		}
 		f.FOV = e.source.FOV

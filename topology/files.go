@@ -20,7 +20,7 @@ const progressSteps = 200
 // runFiles reads a few files at a time until all have ended, here or in other workers, or ctx does.
 func (in *ingest) runFiles(ctx context.Context, sources []spec.Source) error {
 	// One more than there are workers, to fill the time in which a file opens or drains.
-	atOnce := workers(in.spec.Stages.Detect) + 1
+	atOnce := in.spec.Stages.Detect.Count() + 1
 	cores := runtime.GOMAXPROCS(0) / max(len(sources), 1)
 	var steps atomic.Int64
 	total := progressSteps * len(sources)

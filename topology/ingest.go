@@ -39,7 +39,7 @@ func (p *process) runSources(ctx context.Context) error {
 		return nil
 	}
 
-	n := workers(p.spec.Stages.Detect)
+	n := p.spec.Stages.Detect.Count()
 	in := &ingest{
 		process: p, turns: semaphore.NewWeighted(3 * int64(n)),
 		detectors: semaphore.NewWeighted(int64(n)), pixels: newPixelBudget(min(n, len(p.spec.Sources)+1)),

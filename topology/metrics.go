@@ -13,8 +13,8 @@ import (
 	"mien/stages/decode"
 )
 
-// metrics are a process's. Files have none of their own: there may be a million of them.
-type metrics struct {
+// Metrics are a process's. Files have none of their own: there may be a million of them.
+type Metrics struct {
 	registry              *prometheus.Registry
 	seconds, batch, delay *prometheus.HistogramVec
 	queue                 *prometheus.GaugeVec
@@ -23,11 +23,12 @@ type metrics struct {
 	cameras sync.Map
 }
 
-func newMetrics() *metrics {
+// NewMetrics returns those of a run that has not begun.
+func NewMetrics() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with, stage, camera := promauto.With(registry), []string{"stage"}, []string{"camera"}
-	return &metrics{
+	return &Metrics{
 		registry: registry,
 		seconds: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "mien_stage_seconds", Help: "Time that a stage spent on a batch.", Buckets: prometheus.ExponentialBuckets(0.0001, 3, 10),
@@ -46,7 +47,7 @@ func newMetrics() *metrics {
 	}
 }
 
-func (m *metrics) missedBy(sink string) func(rows int) {
+func (m *Metrics) missedBy(sink string) func(rows int) {
 	counter := m.missed.WithLabelValues(sink)
 	return func(rows int) { counter.Add(float64(rows)) }
 }
@@ -57,7 +58,7 @@ type stageMeter struct {
 	errors         prometheus.Counter
 }
 
-func (m *metrics) stage(name string) stageMeter {
+func (m *Metrics) stage(name string) stageMeter {
 	return stageMeter{m.seconds.WithLabelValues(name), m.batch.WithLabelValues(name), m.queue.WithLabelValues(name), m.errors.WithLabelValues(name)}
 }
 
@@ -69,7 +70,7 @@ func (m stageMeter) observe(b *batch, spent time.Duration, failed int) {
 }
 
 // addCamera shows a camera's counts until remove is called.
-func (m *metrics) addCamera(name string, counts *decode.Counts) (remove func()) {
+func (m *Metrics) addCamera(name string, counts *decode.Counts) (remove func()) {
 	labels := prometheus.Labels{"camera": name}
 	counter := func(what, help string, count *atomic.Int64) prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "mien_camera_frames_" + what + "_total", Help: help, ConstLabels: labels},
@@ -98,7 +99,7 @@ func (m *metrics) addCamera(name string, counts *decode.Counts) (remove func()) 
 }
 
 // Write implements Sink.
-func (m *metrics) Write(frames []*codecs.Frame) error {
+func (m *Metrics) Write(frames []*codecs.Frame) error {
 	for _, f := range frames {
 		if f.End != nil {
 			m.faces.DeleteLabelValues(f.Name)

@@ -25,7 +25,7 @@ type networks struct {
 func (p *process) load() (unload func(), err error) {
 	l, stages := &loader{loaded: make(chan func(), len(Stages))}, p.spec.Stages
 	runs := func(stage string) bool { return slices.Contains(p.Stages, stage) }
-	loadIf(l, runs(Detect), &p.faces, face.Open)
+	loadIf(l, runs(Detect), &p.faces, func() (*face.Networks, error) { return face.Open(inference.Device(stages.Detect.Device)) })
 	loadIf(l, runs(Landmarks) && stages.Landmarks.Gaze, &p.iris, face.OpenIris)
 	loadIf(l, runs(Describe), &p.judge, quality.Open)
 	loadIf(l, runs(Infer), &p.classifier, func() (*expression.Model, error) {

@@ -107,8 +107,8 @@ func (p *process) openFlight(o *outlets, sink spec.Sink) error {
 }
 
 func (p *process) openSubject(o *outlets, sink spec.Sink) error {
-	config := p.clusterConfig()
-	config.URLs, config.Reconnected = sink.URL, func() {}
+	config := Broker(p.spec, p.Log)
+	config.URLs = sink.URL
 	broker, err := link.OpenRows(config, cmp.Or(sink.Retain, 24*time.Hour), len(o.run.Descriptors) > 0)
 	if err != nil {
 		return err

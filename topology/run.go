@@ -3,6 +3,7 @@
 package topology
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"mien/codecs"
 	"mien/sinks/dashboard"
 	"mien/sinks/files"
+	"mien/stages/decode"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
@@ -57,6 +59,10 @@ type Options struct {
 	Ended    func(name string, outcome codecs.Outcome)
 	Progress func(done, total int)
 	Log      *slog.Logger
+	// Simulated stands in for the cameras with these names.
+	Simulated map[string]decode.Connect
+	// Metrics, if set, are those that the run keeps.
+	Metrics *Metrics
 }
 
 // CheckStages refuses a set of stages that one process of a topology cannot run.
@@ -89,7 +95,7 @@ type process struct {
 	cluster *link.Cluster
 	fabric  link.Fabric
 	networks
-	metrics *metrics
+	metrics *Metrics
 	board   *dashboard.Board
 	replays replays
 }
@@ -97,7 +103,7 @@ type process struct {
 // Run works until its sources have ended, or, with cameras or without decode, until ctx ends. When
 // ctx ends, the frames on their way are finished and stored first.
 func Run(ctx context.Context, s *spec.Spec, options Options) (err error) {
-	p := &process{Options: options, spec: s, metrics: newMetrics(), board: dashboard.New(s.Name, options.Model.Labels, slices.Contains(options.Stages, Sinks))}
+	p := &process{Options: options, spec: s, metrics: cmp.Or(options.Metrics, NewMetrics()), board: dashboard.New(s.Name, options.Model.Labels, slices.Contains(options.Stages, Sinks))}
 	unload, err := p.load()
 	defer unload()
 	if err != nil {
@@ -145,16 +151,21 @@ func Run(ctx context.Context, s *spec.Spec, options Options) (err error) {
 	return group.Wait()
 }
 
-func (p *process) clusterConfig() link.Config {
-	s := p.spec
+// Broker says how to reach a topology's broker.
+func Broker(s *spec.Spec, log *slog.Logger) link.Config {
 	return link.Config{
 		Pipeline: s.Name, URLs: s.NATS, Credentials: string(s.NATSCredentials),
 		CA: string(s.NATSTLS.CA), Cert: string(s.NATSTLS.Cert), Key: string(s.NATSTLS.Key),
-		Queues: Stages[slices.Index(Stages, Landmarks):], Stages: p.Stages, Fingerprint: fingerprint(s, p.Model),
-		Reconnected: func() { p.replays.request(loss{Partition: everyPartition}, "the broker may have lost frames") },
-		Refused:     func(stage string) { p.metrics.errors.WithLabelValues(stage).Inc() },
-		Log:         p.Log,
+		Reconnected: func() {}, Log: log,
 	}
+}
+
+func (p *process) clusterConfig() link.Config {
+	config := Broker(p.spec, p.Log)
+	config.Queues, config.Stages, config.Fingerprint = Stages[slices.Index(Stages, Landmarks):], p.Stages, fingerprint(p.spec, p.Model)
+	config.Reconnected = func() { p.replays.request(loss{Partition: everyPartition}, "the broker may have lost frames") }
+	config.Refused = func(stage string) { p.metrics.errors.WithLabelValues(stage).Inc() }
+	return config
 }
 
 // hold runs a job whenever this process has the claim, until the job is done or ctx ends.

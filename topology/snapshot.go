@@ -61,7 +61,9 @@ func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (*cod
 	wait := source.Timeout + 10*time.Second // for a key frame
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	camera := decode.OpenCamera(decode.Live{Camera: source.Camera(), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Log: log})
+	camera := decode.OpenCamera(decode.Live{
+		Connect: decode.Over(source.Camera()), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Timed: func(time.Duration) {}, Log: log,
+	})
 	defer camera.Close()
 	frame, outcome := camera.Next(ctx)
 	if frame == nil {

@@ -1,9 +1,7 @@
 package topology
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -21,8 +19,6 @@ import (
 // usualBatch is how much a worker gathers of what is already waiting, unless the topology says otherwise.
 var usualBatch = batching{faces: 32}
 
-func workers(pool spec.Pool) int { return cmp.Or(pool.Workers, runtime.GOMAXPROCS(0)) }
-
 func (p *process) runLandmarks(ctx context.Context) error {
 	return p.runPool(ctx, Landmarks, p.spec.Stages.Landmarks.Pool, usualBatch, landmarks.Stage{Iris: p.iris}.Process)
 }
@@ -35,15 +31,15 @@ func (p *process) runDescribe(ctx context.Context) error {
 
 func (p *process) runInfer(ctx context.Context) error {
 	settings := p.spec.Stages.Infer
-	stage := infer.Stage{Model: p.classifier, Batch: settings.Batch}
-	return p.runPool(ctx, Infer, settings.Pool, batching{settings.Batch, settings.MaxWait}, stage.Process)
+	stage := infer.Stage{Model: p.classifier, Batch: settings.Faces()}
+	return p.runPool(ctx, Infer, settings.Pool, batching{stage.Batch, settings.MaxWait}, stage.Process)
 }
 
 // runPool runs a stage that keeps no state, on several workers.
 func (p *process) runPool(ctx context.Context, stage string, pool spec.Pool, b batching, process func([]*codecs.Frame)) error {
 	in := &inbox{deliveries: p.fabric.Receive(ctx, link.Queue{Stage: stage}), batching: b}
 	var group errgroup.Group
-	for range workers(pool) {
+	for range pool.Count() {
 		group.Go(func() error {
 			return p.serve(ctx, stage, in, func(frames []*codecs.Frame) []*codecs.Frame {
 				process(frames)

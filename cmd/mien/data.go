@@ -15,6 +15,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/face"
+	"mien/models/inference"
 	"mien/stages/decode"
 	"mien/stages/detect"
 )
@@ -41,7 +42,7 @@ func openData(ctx context.Context, path string, size int) (*dataset.Set, error) 
 
 // withFinder lends read a finder that cuts faces out as the pipeline would.
 func withFinder[T any](ctx context.Context, read func(dataset.Finder) (T, error)) (result T, err error) {
-	networks, err := face.Open()
+	networks, err := face.Open(inference.CPU)
 	if err != nil {
 		return result, err
 	}

@@ -51,7 +51,7 @@ func main() {
 	}
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
 		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
-		modelsCommand(), trainCommand(), evalCommand(), compareCommand())
+		modelsCommand(), trainCommand(), evalCommand(), compareCommand(), benchCommand())
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return

@@ -103,7 +103,7 @@ wrong call or topology.`,
 	flags.AddFlagSet(short)
 	flags.StringVarP(&r.file, "file", "f", "", "the topology `file`")
 	flags.StringSliceVar(&r.stages, "stages", topology.Stages, "the `stages` that this worker runs")
-	flags.StringVar(&r.device, "device", "", "the `device` that runs the expression model: cpu (the default), cuda or webgpu")
+	flags.StringVar(&r.device, "device", "", deviceHelp)
 	flags.StringVar(&r.http, "http", "", "serve the dashboard, /metrics and /healthz at this `address`")
 	flags.DurationVar(&r.duration, "duration", 0, "stop a camera after this long, and a file this far into it")
 	flags.BoolVar(&r.overwrite, "overwrite", false, "first delete what Mien wrote to the folder")
@@ -130,7 +130,7 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	default:
 		s = new(spec.Defaults[spec.Spec]())
 		s.Stages, s.Sinks = r.settings, []spec.Sink{r.sink}
-		s.Stages.Detect, s.Stages.Landmarks.Pool, s.Stages.Describe.Pool, s.Stages.Infer.Pool = r.workers, r.workers, r.workers, r.workers
+		s.Stages.Detect.Workers, s.Stages.Landmarks.Pool, s.Stages.Describe.Pool, s.Stages.Infer.Pool = r.workers.Workers, r.workers, r.workers, r.workers
 		s.Sources, err = spec.Sources(inputs, r.source, outcomes.unusable)
 	}
 	if err != nil {
@@ -139,13 +139,25 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	if err := s.SetHTTP(cmp.Or(r.http, s.HTTP)); err != nil {
 		return nil, fmt.Errorf("--http %w", err)
 	}
-	if err := spec.Set(&s.Stages.Infer, "device", cmp.Or(r.device, s.Stages.Infer.Device)); err != nil {
-		return nil, fmt.Errorf("--device %w", err)
+	if err := setDevice(s, r.device); err != nil {
+		return nil, err
 	}
 	if r.duration < 0 {
 		return nil, errors.New("--duration cannot be negative")
 	}
 	return s, cmp.Or(s.Stages.Check(), topology.CheckStages(s, r.stages))
+}
+
+const deviceHelp = "the `device` for the detector, the mesh and the expression model: cpu (the default), cuda or webgpu"
+
+// setDevice applies --device, if it was given.
+func setDevice(s *spec.Spec, device string) error {
+	if device == "" {
+		return nil
+	} else if err := s.Stages.SetDevice(device); err != nil {
+		return fmt.Errorf("--device %w", err)
+	}
+	return nil
 }
 
 func (r *run) execute(ctx context.Context, inputs []string) error {

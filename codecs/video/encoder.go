@@ -7,13 +7,32 @@ import (
 	"errors"
 	"io"
 	"math"
+	"strconv"
 	"syscall"
 )
 
 // ticks is the parts of a second in which an MP4's times are kept.
 const ticks = 90_000
 
-// Encoder writes an MP4 that browsers play: H.264 in 4:2:0, with its index first.
+// Style is a kind of H.264 file.
+type Style struct {
+	container string
+	rate      int
+	options   map[string]string
+}
+
+// ForBrowsers is an MP4 with its index first. Without a nominal rate, x264 would claim a level that no browser plays.
+var ForBrowsers = Style{"mp4", 30, map[string]string{"preset": "veryfast", "crf": "21", "movflags": "faststart"}}
+
+// LikeACamera is a raw stream at a steady bit rate, with a key frame each second.
+func LikeACamera(fps, bitsPerSecond int) Style {
+	bits := strconv.Itoa(bitsPerSecond)
+	return Style{"h264", fps, map[string]string{
+		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits, "g": strconv.Itoa(fps), "sc_threshold": "0",
+	}}
+}
+
+// Encoder writes H.264 in 4:2:0, with no B-frames.
 type Encoder struct {
 	format *C.AVFormatContext
 	codec  *C.AVCodecContext
@@ -25,33 +44,35 @@ type Encoder struct {
 }
 
 // NewEncoder starts a file of an even width and height.
-func NewEncoder(path string, width, height int) (*Encoder, error) {
+func NewEncoder(path string, style Style, width, height int) (*Encoder, error) {
 	start()
 	e := &Encoder{frame: C.av_frame_alloc(), packet: C.av_packet_alloc(), step: ticks / 25}
 	e.frame.format, e.frame.width, e.frame.height, e.frame.pts = C.AV_PIX_FMT_YUV420P, C.int(width), C.int(height), -1
-	if err := e.open(path); err != nil {
+	if err := e.open(path, style); err != nil {
 		e.Close()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Encoder) open(path string) error {
+func (e *Encoder) open(path string, style Style) error {
 	h264 := C.avcodec_find_encoder_by_name(cString("libx264"))
 	if h264 == nil {
 		return errors.New("this FFmpeg has no libx264")
 	}
 	var format *C.AVFormatContext
-	if err := check(C.avformat_alloc_output_context2(&format, nil, cString("mp4"), cString("file:"+path))); err != nil {
+	if err := check(C.avformat_alloc_output_context2(&format, nil, cString(style.container), cString("file:"+path))); err != nil {
 		return err
 	}
 	c := C.avcodec_alloc_context3(h264)
 	e.format, e.codec = format, c
 	c.width, c.height, c.pix_fmt, c.time_base = e.frame.width, e.frame.height, C.AV_PIX_FMT_YUV420P, C.AVRational{1, ticks}
-	c.framerate = C.AVRational{30, 1} // Without one, x264 would claim a level that no browser plays.
+	c.framerate = C.AVRational{C.int(style.rate), 1}
 	c.colorspace, c.color_primaries, c.color_trc, c.color_range = C.AVCOL_SPC_BT709, C.AVCOL_PRI_BT709, C.AVCOL_TRC_BT709, C.AVCOL_RANGE_MPEG
-	c.flags, c.thread_count, c.max_b_frames = c.flags|C.AV_CODEC_FLAG_GLOBAL_HEADER, 0, 0
-	options := dictionary(map[string]string{"preset": "veryfast", "crf": "21", "movflags": "faststart"})
+	if c.thread_count, c.max_b_frames = 0, 0; format.oformat.flags&C.AVFMT_GLOBALHEADER != 0 {
+		c.flags |= C.AV_CODEC_FLAG_GLOBAL_HEADER
+	}
+	options := dictionary(style.options)
 	defer func() { C.av_dict_free(&options) }()
 	stream := C.avformat_new_stream(format, nil)
 	stream.time_base = c.time_base

@@ -139,6 +139,19 @@ func (in *Input) Read() (Packet, error) {
 	return p, nil
 }
 
+// NewPacket returns a copy of a compressed frame that has no timestamp.
+func NewPacket(data []byte, key bool) Packet {
+	p := Packet{C.av_packet_alloc()}
+	C.av_new_packet(p.packet, C.int(len(data)))
+	if copy(p.Bytes(), data); key {
+		p.packet.flags |= C.AV_PKT_FLAG_KEY
+	}
+	return p
+}
+
+// Bytes returns the packet's own memory.
+func (p Packet) Bytes() []byte { return unsafe.Slice((*byte)(p.packet.data), p.packet.size) }
+
 // Key reports whether decoding can start at this packet.
 func (p Packet) Key() bool { return p.packet.flags&C.AV_PKT_FLAG_KEY != 0 }
 

@@ -15,6 +15,7 @@ import (
 	"mien/codecs"
 	kit "mien/internal/testkit"
 	"mien/models/face"
+	"mien/models/inference"
 	"mien/stages/decode"
 	"mien/stages/detect"
 )
@@ -28,7 +29,7 @@ func vector(m codecs.Mesh, i int) r3.Vec {
 func TestMeanMesh(t *testing.T) {
 	paths, err := filepath.Glob(kit.Data(t, "london/neutral") + "/*.jpg")
 	require.NoError(t, err)
-	networks, err := face.Open()
+	networks, err := face.Open(inference.CPU)
 	require.NoError(t, err)
 	defer networks.Close()
 

@@ -29,7 +29,7 @@ type Iris struct{ session *inference.Session }
 
 // OpenIris loads the network.
 func OpenIris() (*Iris, error) {
-	session, err := open("iris", "contours", "iris")
+	session, err := open("iris", inference.CPU, "contours", "iris")
 	return &Iris{session}, err
 }
 

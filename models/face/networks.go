@@ -31,24 +31,24 @@ type scratch struct {
 }
 
 // Open loads the networks.
-func Open() (n *Networks, err error) {
+func Open(device inference.Device) (n *Networks, err error) {
 	n = &Networks{scratch: sync.Pool{New: func() any { return new(scratch) }}}
-	if n.detector, err = open("detector", "boxes", "logits"); err != nil {
+	if n.detector, err = open("detector", device, "boxes", "logits"); err != nil {
 		return nil, err
 	}
-	if n.mesh, err = open("mesh", "points", "logit"); err != nil {
+	if n.mesh, err = open("mesh", device, "points", "logit"); err != nil {
 		n.detector.Close()
 		return nil, err
 	}
 	return n, nil
 }
 
-func open(name string, outputs ...string) (*inference.Session, error) {
+func open(name string, device inference.Device, outputs ...string) (*inference.Session, error) {
 	file, err := weights.ReadFile("weights/" + name + ".onnx")
 	if err != nil {
 		return nil, fmt.Errorf("this binary lacks the face %s; build it with make build", name)
 	}
-	return inference.Open(file, inference.CPU, []string{"image"}, outputs)
+	return inference.Open(file, device, []string{"image"}, outputs)
 }
 
 // Close frees the networks.

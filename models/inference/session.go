@@ -23,14 +23,30 @@ var start = sync.OnceValue(func() error {
 	return nil
 })
 
-// Session is a loaded network. Any number of goroutines may run it; each does its own arithmetic,
-// so there is no pool of threads.
-type Session struct{ session *ort.DynamicAdvancedSession }
+// Session is a loaded network. Any number of goroutines may run it. On the CPU each does its own
+// arithmetic, so there is no pool of threads. On a GPU the runs that wait become one batch.
+type Session struct {
+	session  *ort.DynamicAdvancedSession
+	gatherer *gatherer
+}
+
+// gpu is held to use the GPU, since the sessions on it share one context.
+var gpu sync.Mutex
 
 // Open loads an ONNX file, to be run with the named inputs and outputs.
 func Open(file []byte, device Device, inputs, outputs []string) (*Session, error) {
 	if err := start(); err != nil {
 		return nil, err
+	}
+	s := new(Session)
+	if device != CPU {
+		gpu.Lock()
+		defer gpu.Unlock()
+		s.gatherer = newGatherer(func(inputs, outputs []Tensor) error {
+			gpu.Lock()
+			defer gpu.Unlock()
+			return s.run(inputs, outputs)
+		})
 	}
 	options, err := ort.NewSessionOptions()
 	if err != nil {
@@ -43,8 +59,8 @@ func Open(file []byte, device Device, inputs, outputs []string) (*Session, error
 	if err != nil {
 		return nil, err
 	}
-	session, err := ort.NewDynamicAdvancedSessionWithONNXData(file, inputs, outputs, options)
-	return &Session{session}, err
+	s.session, err = ort.NewDynamicAdvancedSessionWithONNXData(file, inputs, outputs, options)
+	return s, err
 }
 
 // Close frees the network.
@@ -66,13 +82,19 @@ func (t *Tensor) Resize(batch, channels, height, width int) {
 }
 
 // Sample returns the values of one member of the batch.
-func (t *Tensor) Sample(i int) []float32 {
-	n := len(t.Data) / t.Shape[0]
-	return t.Data[i*n:][:n]
-}
+func (t *Tensor) Sample(i int) []float32 { return t.from(i)[:len(t.Data)/t.Shape[0]] }
+
+func (t *Tensor) from(i int) []float32 { return t.Data[i*(len(t.Data)/t.Shape[0]):] }
 
 // Run fills the outputs, which must have the shapes that the network gives for these inputs.
 func (s *Session) Run(inputs, outputs []Tensor) error {
+	if s.gatherer != nil {
+		return s.gatherer.submit(inputs, outputs)
+	}
+	return s.run(inputs, outputs)
+}
+
+func (s *Session) run(inputs, outputs []Tensor) error {
 	values := make([]ort.Value, 0, len(inputs)+len(outputs))
 	defer func() {
 		for _, v := range values {

@@ -49,7 +49,7 @@ func (j Job) Write(path string) (int, error) {
 			return 0, err
 		}
 	}
-	encoder, err := video.NewEncoder(path, p.width, p.height)
+	encoder, err := video.NewEncoder(path, video.ForBrowsers, p.width, p.height)
 	if err != nil {
 		return 0, err
 	}

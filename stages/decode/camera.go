@@ -28,14 +28,16 @@ type Turns interface {
 
 // Live describes how to read a camera.
 type Live struct {
-	Camera video.Camera
+	Connect Connect
 	// FPS is the frames to give for each second; 0 takes them all.
 	FPS float64
 	// From is where the camera's earlier frames ended.
 	From   codecs.Position
 	Turns  Turns
 	Counts *Counts
-	Log    *slog.Logger
+	// Timed is told how long each packet took to decode.
+	Timed func(time.Duration)
+	Log   *slog.Logger
 }
 
 // Camera gives the fresh frames of a live source, and drops those that its caller is too slow for.
@@ -63,7 +65,7 @@ func OpenCamera(live Live) *Camera {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Camera{
 		Live: live, stop: stop, clock: liveClock{pts: live.From.PTS, arrival: live.From.Time}, sampler: sampler{fps: live.FPS},
-		receiver: receiver{camera: live.Camera, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets)},
+		receiver: receiver{connect: live.Connect, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets)},
 	}
 	go c.receiver.run(ctx)
 	return c
@@ -107,8 +109,9 @@ func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	if c.Turns.Acquire(ctx, 1) != nil {
 		return c.lose(&c.Counts.Skipped)
 	}
+	start := time.Now()
 	frame := c.decode(follows)
-	if frame == nil {
+	if c.Timed(time.Since(start)); frame == nil {
 		c.Turns.Release(1)
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 
 	"mien/codecs"
 	"mien/codecs/video"
@@ -105,9 +106,9 @@ func OneFrame(ctx context.Context, path string, index int64) (*codecs.Frame, err
 	return frame, nil
 }
 
-// CountFrames decodes a file to its end.
+// CountFrames decodes a file to its end, on all cores.
 func CountFrames(ctx context.Context, path string) (int64, error) {
-	file, err := OpenFile(ctx, path, Selection{From: math.MaxInt64}, 1)
+	file, err := OpenFile(ctx, path, Selection{From: math.MaxInt64}, min(runtime.GOMAXPROCS(0), 16))
 	if err != nil {
 		return 0, err
 	}

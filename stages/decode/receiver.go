@@ -26,6 +26,23 @@ type Counts struct {
 	Up atomic.Bool
 }
 
+// Connection is an open camera. video.Input has the contracts.
+type Connection interface {
+	NewDecoder(threads int) (*video.Decoder, error)
+	Read() (video.Packet, error)
+	Stamped() bool
+	Segmented() bool
+	Close()
+}
+
+// Connect opens a camera, for as long as ctx lasts.
+type Connect func(ctx context.Context) (Connection, error)
+
+// Over returns how to reach a real camera.
+func Over(camera video.Camera) Connect {
+	return func(ctx context.Context) (Connection, error) { return camera.Open(ctx) }
+}
+
 // item is a packet with its number and time of arrival, or else the decoder for a new connection.
 type item struct {
 	packet  video.Packet
@@ -39,12 +56,12 @@ type item struct {
 // receiver keeps a camera connected and reads its packets as they come, so that no backlog can build
 // in the network, however slow the analysis is.
 type receiver struct {
-	camera video.Camera
-	counts *Counts
-	log    *slog.Logger
-	queue  chan item
-	bytes  atomic.Int64
-	number int64
+	connect Connect
+	counts  *Counts
+	log     *slog.Logger
+	queue   chan item
+	bytes   atomic.Int64
+	number  int64
 	// err is why the receiver gave up, once queue is closed.
 	err error
 }
@@ -82,7 +99,7 @@ func (r *receiver) run(ctx context.Context) {
 
 // connection connects, and reads until that fails.
 func (r *receiver) connection(ctx context.Context) error {
-	in, err := r.camera.Open(ctx)
+	in, err := r.connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -53,10 +53,10 @@ func examine(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sig
 	return s, err
 }
 
-// follow finds a face again near where it was last seen: by its mesh, or else with the detector. It
-// returns nil if the face is not there.
-func follow(networks *face.Networks, p *codecs.Picture, last *sighting) (*sighting, error) {
-	if last.fit != nil {
+// follow finds a face again near where it was last seen: by its mesh if that was in the frame before,
+// or else with the detector. It returns nil if the face is not there.
+func follow(networks *face.Networks, p *codecs.Picture, last *sighting, fresh bool) (*sighting, error) {
+	if last.fit != nil && fresh {
 		if s, err := fitMesh(networks, p, last.region, 1); s != nil || err != nil {
 			return s, err
 		}

@@ -109,7 +109,7 @@ func (t *Tracker) follow(f *codecs.Frame) error {
 	tracks := slices.Concat(steady, hidden)
 	sightings := make([]*sighting, len(tracks))
 	err := t.each(len(tracks), func(i int) (err error) {
-		sightings[i], err = follow(t.networks, f.Picture, tracks[i].last)
+		sightings[i], err = follow(t.networks, f.Picture, tracks[i].last, i < len(steady))
 		return err
 	})
 	for i, s := range sightings {

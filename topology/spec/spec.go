@@ -3,12 +3,15 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
 	"mien/codecs"
 	"mien/models/descriptor"
+	"mien/models/inference"
 	"mien/stages/detect"
 )
 
@@ -69,7 +72,7 @@ type Polygon [][]float64
 
 // Stages holds the settings of those stages that have any.
 type Stages struct {
-	Detect    Pool      `yaml:"detect"`
+	Detect    Detect    `yaml:"detect"`
 	Landmarks Landmarks `yaml:"landmarks"`
 	Describe  Describe  `yaml:"describe"`
 	Infer     Infer     `yaml:"infer"`
@@ -79,6 +82,32 @@ type Stages struct {
 // Pool is a stage that works on several batches at once.
 type Pool struct {
 	Workers int `yaml:"workers" min:"1" max:"256" doc:"Batches in work at once in each process. By default one for each core."`
+}
+
+// Count returns how many workers there are.
+func (p Pool) Count() int { return cmp.Or(p.Workers, runtime.GOMAXPROCS(0)) }
+
+// Detect is the stage that finds and follows faces.
+type Detect struct {
+	Workers int    `yaml:"workers" min:"1" max:"256" doc:"Runs of its networks at once in each process. By default one for each core, and on a GPU 64."`
+	Device  string `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector and the mesh run."`
+}
+
+// Count returns how many workers there are. On a GPU they mostly wait, and so make up its batches.
+func (d Detect) Count() int {
+	return cmp.Or(d.Workers, byDevice(d.Device, runtime.GOMAXPROCS(0), 64))
+}
+
+func byDevice[T any](device string, cpu, gpu T) T {
+	if inference.Device(device) == inference.CPU {
+		return cpu
+	}
+	return gpu
+}
+
+// SetDevice moves all the networks that can run on a GPU.
+func (s *Stages) SetDevice(device string) error {
+	return cmp.Or(Set(&s.Detect, "device", device), Set(&s.Infer, "device", device))
 }
 
 // Landmarks is the stage that reads the mesh.
@@ -125,9 +154,12 @@ type Infer struct {
 	Pool
 	Model   string        `yaml:"model" default:"dual-channel" doc:"A built-in model's name, or a file from mien train."`
 	Device  string        `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
-	Batch   int           `yaml:"batch" default:"8" min:"1" max:"1024" doc:"The most faces in one run of the model."`
+	Batch   int           `yaml:"batch" min:"1" max:"1024" doc:"The most faces that a worker takes at once. By default 8, and on a GPU 64."`
 	MaxWait time.Duration `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
 }
+
+// Faces returns the size of a full batch.
+func (i Infer) Faces() int { return cmp.Or(i.Batch, byDevice(i.Device, 8, 64)) }
 
 // Settings returns what the detect stage needs to know of the source.
 func (s Source) Settings() detect.Settings {

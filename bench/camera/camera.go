@@ -1,0 +1,86 @@
+package camera
+
+import (
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"mien/codecs"
+	"mien/codecs/video"
+	"mien/stages/decode"
+	"mien/topology/link"
+)
+
+// Camera shows footage to each connection, from its first frame and on time. It is safe for concurrent use.
+type Camera struct {
+	footage *Footage
+	// phase is when, within each second, its key frames are due.
+	phase time.Duration
+
+	mutex sync.Mutex
+	// starts has when the first frame of each connection was due.
+	starts []time.Time
+	// The last frame that Due saw was of this connection, whose first had the index first.
+	connection  int
+	first, next int64
+}
+
+// New returns the camera with this number. Cameras' frames are spread in time, as real ones are.
+func (f *Footage) New(number int) *Camera {
+	_, phase := math.Modf(float64(number) * math.Phi)
+	return &Camera{footage: f, phase: time.Duration(phase * float64(time.Second))}
+}
+
+// Due returns when a frame that came from the camera was due. It takes them in order.
+func (c *Camera) Due(f *codecs.Frame) time.Time {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for c.connection+1 < len(c.starts) && c.starts[c.connection+1].Before(f.Arrival()) {
+		c.connection, c.first = c.connection+1, c.next
+	}
+	c.next = f.Index + 1
+	return c.starts[c.connection].Add(time.Duration(f.Index-c.first) * c.footage.interval)
+}
+
+// showing is one connection's pass through the footage.
+type showing struct {
+	*Footage
+	ctx   context.Context
+	start time.Time
+	shown int
+}
+
+func (c *Camera) show(ctx context.Context) *showing {
+	const setUp = 100 * time.Millisecond // for the connection to be ready
+	start := time.Now().Add(setUp - c.phase).Truncate(time.Second).Add(time.Second + c.phase)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.starts = append(c.starts, start)
+	return &showing{Footage: c.footage, ctx: ctx, start: start}
+}
+
+// next waits until a frame is due, and returns it with its time from the start.
+func (s *showing) next() (frame, time.Duration, error) {
+	f, at := s.frames[s.shown%len(s.frames)], time.Duration(s.shown)*s.interval
+	s.shown++
+	link.Sleep(s.ctx, time.Until(s.start.Add(at)))
+	return f, at, s.ctx.Err()
+}
+
+// Connect opens the camera within the process.
+func (c *Camera) Connect(ctx context.Context) (decode.Connection, error) { return c.show(ctx), nil }
+
+func (s *showing) Read() (video.Packet, error) {
+	f, _, err := s.next()
+	if err != nil {
+		return video.Packet{}, err
+	}
+	return video.NewPacket(f.data, f.key), nil
+}
+
+func (s *showing) NewDecoder(threads int) (*video.Decoder, error) { return s.file.NewDecoder(threads) }
+
+func (s *showing) Stamped() bool   { return false }
+func (s *showing) Segmented() bool { return false }
+func (s *showing) Close()          {}

@@ -1,0 +1,120 @@
+package bench
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"mien/topology"
+	"mien/topology/link"
+)
+
+// In a cluster, each worker keeps telling the process that measures how it is doing, and gets its orders back.
+const (
+	musterTopic link.Topic[status] = "muster"
+	musterEvery                    = 50 * time.Millisecond
+	// A worker or a leader that is silent for longer is gone.
+	absence = 10 * time.Second
+)
+
+// orders are for one run. With no cameras there is none; Done sends the workers home.
+type orders struct {
+	Run, URL string
+	Cameras  int
+	Done     bool
+}
+
+type status struct {
+	ID string
+	// Run is the one that the worker is in, and Fault why it stopped.
+	Run, Fault string
+	Usage      topology.Usage
+	heard      time.Time
+}
+
+// crew is the workers of a cluster, as the process that measures knows them. It is safe for concurrent use.
+type crew struct {
+	mutex   sync.Mutex
+	orders  orders
+	workers map[string]status
+}
+
+func (b Bench) dial(ctx context.Context) (link.Bus, func(), error) {
+	config := topology.Broker(b.Spec, b.Log)
+	config.Pipeline = b.name()
+	return link.Dial(ctx, config)
+}
+
+// lead answers the workers, if there is a cluster, until dismiss is called.
+func (b Bench) lead(ctx context.Context) (c *crew, dismiss func(), err error) {
+	c = &crew{workers: map[string]status{}}
+	if b.Spec.NATS == "" {
+		return c, func() {}, nil
+	}
+	dialling, cancel := context.WithTimeout(ctx, absence)
+	defer cancel()
+	bus, hangUp, err := b.dial(dialling)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot reach the broker: %w", err)
+	}
+	_, err = musterTopic.Subscribe(bus, func(s status, reply func(any)) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		s.heard = time.Now()
+		c.workers[s.ID] = s
+		reply(c.orders)
+	})
+	return c, func() {
+		c.give(orders{Done: true})
+		time.Sleep(10 * musterEvery)
+		hangUp()
+	}, err
+}
+
+func (c *crew) give(o orders) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.orders = o
+}
+
+func (c *crew) assign(url string, cameras int) {
+	c.give(orders{Run: rand.Text(), URL: url, Cameras: cameras})
+}
+
+func (c *crew) present() map[string]status {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	maps.DeleteFunc(c.workers, func(_ string, s status) bool { return time.Since(s.heard) > absence })
+	return maps.Clone(c.workers)
+}
+
+// usage sums that of this process and of the workers.
+func (c *crew) usage(own *topology.Metrics) (topology.Usage, error) {
+	sum, err := own.Usage()
+	for _, worker := range c.present() {
+		sum = sum.Plus(1, worker.Usage)
+		sum.Memory += worker.Usage.Memory
+	}
+	return sum, err
+}
+
+// rest ends a run, waits until every worker has left it, and returns what went wrong for them.
+func (c *crew) rest(ctx context.Context) (err error) {
+	for _, worker := range c.present() {
+		if worker.Fault != "" {
+			err = errors.Join(err, fmt.Errorf("a worker failed: %s", worker.Fault))
+		}
+	}
+	c.give(orders{})
+	for busy := true; busy && link.Sleep(ctx, musterEvery); {
+		busy = false
+		for _, worker := range c.present() {
+			busy = busy || worker.Run != ""
+		}
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"mien/codecs"
+	"mien/models/descriptor"
+	"mien/models/expression"
+	"mien/models/face"
+	"mien/models/inference"
+)
+
+// Networks says how to time the models and descriptors, each from one core.
+type Networks struct {
+	Models  []string
+	Device  inference.Device
+	Batches []int
+	Runs    int
+}
+
+// Measure times the face networks with their crops, the expression models, and the descriptors.
+func (n Networks) Measure(ctx context.Context, report *Report) error {
+	if err := n.faces(ctx, report); err != nil {
+		return err
+	}
+	for _, name := range n.Models {
+		if err := n.model(ctx, report.newCase("%s", name), name); err != nil {
+			return err
+		}
+	}
+	const size = 48
+	c, aligned := report.newCase("descriptors of a face of %d pixels, on the CPU", size), noise(size, size)
+	for _, kind := range descriptor.Kinds() {
+		d, err := descriptor.New(kind, size)
+		if err != nil {
+			return err
+		}
+		out := make([]float32, d.Shape.Len())
+		if err := n.time(ctx, func() error { return d.Compute(aligned, out) }, func(each float64) { c.add(kind, "µs", 1e6*each) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func noise(width, height int) codecs.Plane {
+	p := codecs.NewPlane(width, height)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(p.Pix) // It never fails.
+	return p
+}
+
+// time tells of the seconds that a call takes in each run, after one call that does not count.
+func (n Networks) time(ctx context.Context, call func() error, tell func(seconds float64)) error {
+	const least = 100 * time.Millisecond
+	err := call()
+	for range n.Runs {
+		start, calls := time.Now(), 0.0
+		for ; err == nil && time.Since(start) < least; calls++ {
+			if err = ctx.Err(); err == nil {
+				err = call()
+			}
+		}
+		tell(time.Since(start).Seconds() / calls)
+	}
+	return err
+}
+
+func (n Networks) timeBatch(ctx context.Context, c *Case, size int, call func() error) error {
+	return n.time(ctx, call, func(each float64) {
+		c.add(fmt.Sprintf("batch of %d", size), "ms", 1000*each)
+		c.add(fmt.Sprintf("rate at %d", size), "a second", float64(size)/each)
+	})
+}
+
+func (n Networks) model(ctx context.Context, c *Case, name string) error {
+	model, err := expression.Load(name, n.Device)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	inputs, err := model.Describe(noise(model.Size, model.Size))
+	for _, size := range n.Batches {
+		if batch := slices.Repeat([][]float32{inputs}, size); err == nil {
+			err = n.timeBatch(ctx, c, size, func() error {
+				_, err := model.Classify(batch)
+				return err
+			})
+		}
+	}
+	return err
+}
+
+// faces times the detector and the mesh. Their batches are of callers that wait for a GPU; the CPU has none.
+func (n Networks) faces(ctx context.Context, report *Report) error {
+	networks, err := face.Open(n.Device)
+	if err != nil {
+		return err
+	}
+	defer networks.Close()
+	chroma := noise(224, 128)
+	picture := &codecs.Picture{Y: noise(448, 256), U: chroma, V: chroma, ChromaX: 2, ChromaY: 2, ToStored: codecs.Shift(0, 0), Colour: codecs.Colour{Kr: 0.299, Kb: 0.114}}
+	for _, network := range []struct {
+		name string
+		run  func() error
+	}{
+		{"the detector at 448×256, with its crop", func() error {
+			_, err := networks.Detect(picture, face.View{ToFrame: picture.ToStored, Width: 448, Height: 256})
+			return err
+		}},
+		{"the mesh, with its crop", func() error {
+			_, err := networks.Fit(picture, face.Region{Centre: codecs.Point{X: 224, Y: 128}, Side: 200, Angle: 0.1})
+			return err
+		}},
+	} {
+		c, batches := report.newCase("%s", network.name), n.Batches
+		if n.Device == inference.CPU {
+			batches = []int{1}
+		}
+		for _, size := range batches {
+			err := n.timeBatch(ctx, c, size, func() error {
+				var callers errgroup.Group
+				for range size {
+					callers.Go(network.run)
+				}
+				return callers.Wait()
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mien/bench/scene"
+	"mien/codecs"
+	"mien/stages/decode"
+	"mien/topology"
+	"mien/topology/spec"
+)
+
+// Bench is what every measurement of the pipeline needs.
+type Bench struct {
+	// Spec gives the stages' settings, the broker, the formats of the files, and in its first source
+	// the settings of every source.
+	Spec *spec.Spec
+	// Stages are those that run in this process.
+	Stages []string
+	Scene  scene.Scene
+	Runs   int
+	// Log is told of each step.
+	Log *slog.Logger
+}
+
+// pipeline is the user's topology under another name, with other sources, and with sinks in a folder of its own.
+type pipeline struct {
+	spec    spec.Spec
+	options topology.Options
+	dir     string
+}
+
+// name keeps a measurement apart from the pipeline itself, on one broker.
+func (b Bench) name() string { return b.Spec.Name + "-bench" }
+
+// source returns one with the user's settings.
+func (b Bench) source(name, url string) spec.Source {
+	source := spec.Defaults[spec.Source]()
+	if len(b.Spec.Sources) > 0 {
+		source = b.Spec.Sources[0]
+	}
+	source.Name, source.URL, source.Transport = name, url, "tcp"
+	return source
+}
+
+// newPipeline returns one that the caller removes.
+func (b Bench) newPipeline(sources []spec.Source) (p *pipeline, err error) {
+	p = &pipeline{spec: *b.Spec, options: topology.Options{
+		Stages: b.Stages, Metrics: topology.NewMetrics(), Progress: func(int, int) {}, Log: slog.New(slog.DiscardHandler),
+		Simulated: map[string]decode.Connect{},
+	}}
+	if p.options.Model, err = topology.ReadModel(b.Spec.Stages); err != nil {
+		return nil, err
+	}
+	if p.dir, err = os.MkdirTemp("", "mien-bench-"); err != nil {
+		return nil, err
+	}
+	p.spec.Name, p.spec.HTTP, p.spec.Sources = b.name(), "", sources
+	p.spec.Sinks = slices.DeleteFunc(slices.Clone(b.Spec.Sinks), func(s spec.Sink) bool { return !s.Stores() })
+	if len(p.spec.Sinks) == 0 {
+		p.spec.Sinks = []spec.Sink{spec.Defaults[spec.Sink]()}
+	}
+	for i := range p.spec.Sinks {
+		p.spec.Sinks[i].Dir = spec.Path(filepath.Join(p.dir, fmt.Sprint(i)))
+	}
+	return p, nil
+}
+
+func (p *pipeline) remove() { _ = os.RemoveAll(p.dir) }
+
+// run fails if a file does. A camera that sends nothing shows as drops.
+func (p *pipeline) run(ctx context.Context) error {
+	faults := make(chan error, len(p.spec.Sources)+1)
+	p.options.Ended = func(name string, outcome codecs.Outcome) {
+		if outcome.Status == codecs.Failed && !p.spec.Sources[0].Live() {
+			faults <- fmt.Errorf("%s: %s", name, outcome.Cause)
+		}
+	}
+	faults <- topology.Run(ctx, &p.spec, p.options)
+	return <-faults
+}
+
+// stored returns the bytes of the tables.
+func (p *pipeline) stored() (size float64, err error) {
+	err = filepath.WalkDir(p.dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			if err == nil && slices.Contains([]string{".mien", "runs"}, entry.Name()) {
+				return fs.SkipDir
+			}
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			size += float64(info.Size())
+		}
+		return err
+	})
+	return size, err
+}
+
+// film writes the scene to a file, for the length of a call.
+func (b Bench) film(ctx context.Context, use func(path string) error) error {
+	file, err := os.CreateTemp("", "mien-bench-*.h264")
+	if err != nil {
+		return err
+	}
+	b.Log.Info("making the footage", "scene", b.Scene)
+	if err = cmp.Or(file.Close(), b.Scene.Write(ctx, file.Name())); err == nil {
+		err = use(file.Name())
+	}
+	return errors.Join(err, os.Remove(file.Name()))
+}
+
+// addShares records each stage's share of the time that all took.
+func (c *Case) addShares(usage topology.Usage) {
+	total := 0.0
+	for _, work := range usage.Stages {
+		total += work.Seconds
+	}
+	for _, stage := range topology.Stages {
+		c.add("time in "+stage, "%", 100*usage.Stages[stage].Seconds/total)
+	}
+}
