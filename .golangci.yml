@@ -16,16 +16,22 @@ linters:
       rules:
         codecs:
           files: ["**/codecs/**", "!$test"]
-          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}, {pkg: gocv.io}]
+          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}, {pkg: mien/bench}, {pkg: gocv.io}]
         models:
           files: ["**/models/**", "!$test"]
-          deny: [{pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}]
+          deny: [{pkg: mien/stages}, {pkg: mien/sinks}, {pkg: mien/topology}, {pkg: mien/bench}]
         stages:
           files: ["**/stages/**", "!$test"]
-          deny: [{pkg: mien/sinks}, {pkg: mien/topology}]
+          deny: [{pkg: mien/sinks}, {pkg: mien/topology}, {pkg: mien/bench}]
         sinks:
           files: ["**/sinks/**", "!$test"]
-          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/topology}]
+          deny: [{pkg: mien/models}, {pkg: mien/stages}, {pkg: mien/topology}, {pkg: mien/bench}]
+        topology:
+          files: ["**/topology/**", "!$test"]
+          deny: [{pkg: mien/bench}]
+        ffmpeg:
+          files: ["**/codecs/*.go", "**/models/inference/**", "!$test"]
+          deny: [{pkg: C$}, {pkg: mien/codecs/video}, {pkg: gocv.io}, {pkg: mien/models/imaging}]
         nats:
           files: ["!**/topology/link/**", "!$test"]
           deny: [{pkg: github.com/nats-io, desc: only topology/link knows NATS}]

@@ -10,14 +10,16 @@ DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 MIEN_DATA ?= $(abspath ../shared/data)
+MIEN_PEERS ?= $(abspath ../shared/peers)
 OUT ?= out
-export VIDEO OUT
+PREFIX ?= $(HOME)/.local
+export VIDEO OUT PREFIX
 
 ifneq ($(words $(CURDIR)),1)
 $(error The path of this folder has a space in it, which the C toolchain's flags cannot carry. Move the folder)
 endif
 
-export MIEN_DATA
+export MIEN_DATA MIEN_PEERS
 export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(PATH):$(ENV)/bin
 export PKG_CONFIG := $(ENV)/bin/pkg-config
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
@@ -33,7 +35,7 @@ UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv
 	[(pathlib.Path(to) / n.split("/")[-1]).write_bytes(zipfile.ZipFile(wheel).read(n)) for n in names]'
 
 .DELETE_ON_ERROR:
-.PHONY: build run test lint trials go clean toolchain
+.PHONY: build run install dist test lint trials bench go clean toolchain
 
 build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
 	go build -o bin/mien ./cmd/mien
@@ -42,7 +44,19 @@ run: build $(if $(value VIDEO),,$(DEMO))
 	bin/mien run -o "$$OUT" --overwrite -- "$${VIDEO:-$(DEMO)}"
 	@bin/mien report -- "$$OUT"
 
+# A shell leaves the ~ in PREFIX=~/mien to make.
+install: build
+	go run ./internal/bundle "$$DESTDIR$$(echo "$$PREFIX" | sed "s|^~/|$$HOME/|")"
+
+dist: build
+	rm -rf dist
+	go run ./internal/bundle dist/mien
+	tar -C dist --owner=0 --group=0 -czf dist/mien-linux-x86_64.tar.gz mien
+	rm -r dist/mien
+
 test: lint build $(DEMO)
+	@command -v chromium >/dev/null || echo "The browser tests will skip: they need Chromium; on Debian that is the package chromium."
+	@test -d "$$MIEN_DATA" || echo "The accuracy tests will skip: MIEN_DATA does not name a folder of the data sets."
 	go test -timeout 15m ./...
 
 lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
@@ -52,18 +66,26 @@ lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
 	ruff format --check .
 	mypy bench
 
-# The long fault and load trials of docs/operations.md.
+# The long fault trials of docs/operations.md.
 trials: build $(DEMO) $(TOOLS)/ready
-	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' -bench . -benchtime 1x ./cmd/mien
+	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' ./cmd/mien
+
+# The figures of docs/performance.md.
+bench: build $(DEMO) $(TOOLS)/ready $(if $(wildcard $(MIEN_PEERS)/peer.py),$(DEPS)/peers/ready $(DEPS)/slow-peers/ready)
+	bin/mien bench
+	go test -timeout 60m -run '^$$' -bench . -benchtime 1x ./cmd/mien
+	@test -f "$$MIEN_PEERS/peer.py" || { echo "The comparison needs peer.py in the folder MIEN_PEERS, and the data sets in MIEN_DATA" >&2; exit 1; }
+	$(PYTHON) bench/peers/compare.py
 
 # The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
 go: $(RUNTIME) $(WEIGHTS) | toolchain
 	go $(ARGS)
 
 clean:
-	rm -rf bin .deps models/face/weights/*.onnx
+	rm -rf bin dist .deps models/face/weights/*.onnx
 
 toolchain:
+	@test "$$(uname -sm)" = "Linux x86_64" || { echo "Mien builds on Linux for x86-64; docs/install.md has the routes for Windows and macOS" >&2; exit 1; }
 	@$(call need,go,install Go 1.26 or later from https://go.dev/dl)
 	@$(call need,g++,install a C++ compiler; on Debian and Ubuntu that is the package build-essential)
 
@@ -74,13 +96,17 @@ $(ENV)/ready: environment.yml | toolchain
 	touch $@
 
 $(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
-	mkdir -p $(@D) $(DEPS)/downloads
+	mkdir -p $(addprefix $(@D)/licenses/,onnxruntime onnxruntime-webgpu mediapipe) $(DEPS)/downloads
 	$(PIP_DOWNLOAD) onnxruntime==1.32.0 onnxruntime-ep-webgpu==0.5.0 mediapipe==0.10.21
-	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229
+	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229 >/dev/null
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D) onnxruntime/capi/libonnxruntime.so.1.32.0
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D) onnxruntime_ep_webgpu/libonnxruntime_providers_webgpu.so
 	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) \
 		mediapipe/modules/face_landmark/face_landmark.tflite mediapipe/modules/iris_landmark/iris_landmark.tflite
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D)/licenses/onnxruntime onnxruntime/LICENSE onnxruntime/ThirdPartyNotices.txt
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D)/licenses/onnxruntime-webgpu \
+		$(addprefix onnxruntime_ep_webgpu-0.5.0.dist-info/licenses/,LICENSE ThirdPartyNotices.txt)
+	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D)/licenses/mediapipe mediapipe-0.10.21.dist-info/LICENSE
 	tar -xzf $(DEPS)/downloads/mediapipe-face_detection-*.tgz -C $(@D) --strip-components=1 package/face_detection_full_range.tflite
 	cd $(@D) && sha256sum --check --quiet $(CURDIR)/checksums.sha256
 	touch $@
@@ -113,4 +139,18 @@ $(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
 	$(PYTHON) -m venv $(DEPS)/python
 	$(DEPS)/python/bin/pip install --quiet --requirement .ci/requirements.txt
 	go build -o $(TOOLS)/bin/nats-server github.com/nats-io/nats-server/v2
+	touch $@
+
+peer_env = rm -rf $(@D) && $(CONDA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge python=3.12 pip
+
+$(DEPS)/peers/ready:
+	$(peer_env)
+	$(@D)/bin/pip install --quiet mediapipe==0.10.21 onnxruntime
+	$(@D)/bin/pip install --quiet --no-deps ai-edge-litert
+	touch $@
+
+$(DEPS)/slow-peers/ready:
+	$(peer_env)
+	$(@D)/bin/pip install --quiet deepface tf-keras tensorflow-cpu flask pillow 'setuptools<80' 'opencv-contrib-python-headless<5'
+	$(@D)/bin/pip install --quiet --no-deps fer
 	touch $@

@@ -36,6 +36,12 @@ const (
 // Stages lists them all.
 var Stages = []string{Decode, Detect, Landmarks, Describe, Infer, Temporal, Sinks}
 
+// runners has those that come after detect.
+var runners = map[string]func(*process, context.Context) error{
+	Landmarks: (*process).runLandmarks, Describe: (*process).runDescribe, Infer: (*process).runInfer,
+	Temporal: (*process).runTemporal, Sinks: (*process).runSinks,
+}
+
 // Sink takes each stream's frames in order, from one goroutine, and must not change them.
 type Sink interface {
 	Write(frames []*codecs.Frame) error
@@ -135,11 +141,9 @@ func Run(ctx context.Context, s *spec.Spec, options Options) (err error) {
 	defer end()
 	var group *errgroup.Group
 	group, p.life = errgroup.WithContext(life)
-	for stage, run := range map[string]func(context.Context) error{
-		Landmarks: p.runLandmarks, Describe: p.runDescribe, Infer: p.runInfer, Temporal: p.runTemporal, Sinks: p.runSinks,
-	} {
+	for stage, run := range runners {
 		if slices.Contains(p.Stages, stage) {
-			group.Go(func() error { return run(p.life) })
+			group.Go(func() error { return run(p, p.life) })
 		}
 	}
 	group.Go(func() error {

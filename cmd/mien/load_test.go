@@ -75,7 +75,7 @@ func BenchmarkMemory(b *testing.B) {
 	for _, repeats := range []int{3, 30} {
 		b.Run(fmt.Sprint(433*repeats, "-frames"), func(b *testing.B) {
 			clip := kit.FFmpeg(b, "long.mp4", "-stream_loop", strconv.Itoa(repeats-1), "-i", kit.Data(b, "videos/one-face-720p.mp4"), "-an", "-c", "copy")
-			b.ReportMetric(peakMemory(b, "run", clip, "-o", b.TempDir()), "peak-MB")
+			b.ReportMetric(peakMemory(b, 0, "run", clip, "-o", b.TempDir()), "peak-MB")
 		})
 	}
 }

@@ -37,14 +37,11 @@ func failed(err error) error {
 
 func newLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
-
-	signal.Ignore(syscall.SIGPIPE) // A closed pipe is then an error, and the other sinks are finished.
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mien",
 		Short:         "Mien finds faces in video and writes their expressions to Arrow tables",
+		Example:       "  mien run interview.mp4 -o results\n  mien report results\n  source <(mien completion bash)",
 		Version:       codecs.Release(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -52,7 +49,15 @@ func main() {
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
 		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
 		modelsCommand(), trainCommand(), evalCommand(), compareCommand(), benchCommand())
-	err := root.ExecuteContext(ctx)
+	return root
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
+
+	signal.Ignore(syscall.SIGPIPE) // A closed pipe is then an error, and the other sinks are finished.
+	err := rootCommand().ExecuteContext(ctx)
 	if err == nil {
 		return
 	}

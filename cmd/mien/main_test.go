@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,9 @@ const asMien = "MIEN_TEST_MAIN"
 const patience = 100 * time.Second
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asMien) != "" {
+	if os.Getenv(offline) != "" {
+		log.Fatal(restartOffline())
+	} else if os.Getenv(asMien) != "" {
 		main()
 		return
 	}

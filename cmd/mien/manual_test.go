@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
 )
 
 // TestManualRuns runs the manual's commands and Python, and validates its YAML, each page in a folder
-// of its own. It leaves out the commands that need a data set or a topology.
+// of its own. It leaves out the commands that need a data set, a topology or a shell, or that take long.
 func TestManualRuns(t *testing.T) {
 	pages, err := filepath.Glob(kit.Root("docs", "*.md"))
 	require.NoError(t, err)
@@ -37,12 +38,39 @@ func TestManualRuns(t *testing.T) {
 					spawn(t, exec.Command("python", "-c", code)).wait(0)
 				default:
 					for _, command := range regexp.MustCompile(`(?m)^(?:bin/)?mien ([^#\n]*)`).FindAllStringSubmatch(code, -1) {
-						if !strings.Contains(command[1], "fer2013") && !strings.Contains(command[1], " -f ") {
+						if !regexp.MustCompile(`fer2013| -f |^bench |^serve |^train |[|>]`).MatchString(command[1]) {
 							mien(t, 0, strings.Fields(command[1])...)
 						}
 					}
 				}
 			}
 		})
+	}
+}
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	for commands := []*cobra.Command{rootCommand()}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
+		require.NotEmpty(t, commands[0].Example, commands[0].Name())
+		for _, example := range regexp.MustCompile(`(?m)^  mien ([^>|\n]*)`).FindAllStringSubmatch(commands[0].Example, -1) {
+			command, args, err := rootCommand().Find(strings.Fields(example[1]))
+			require.NoError(t, err)
+			require.NoError(t, command.ParseFlags(args), example[0])
+			require.NoError(t, command.ValidateArgs(command.Flags().Args()), example[0])
+		}
+	}
+	require.Contains(t, mien(t, 0, "completion", "bash").stdout.String(), "complete ")
+	require.Contains(t, mien(t, 0, "__complete", "run", "--dev").stdout.String(), "--device")
+	require.Regexp(t, `^mien version \S+\n$`, mien(t, 0, "--version").stdout.String())
+}
+
+func TestGoInTheManualIsFromTestedExamples(t *testing.T) {
+	tested := ""
+	for _, dir := range []string{"topology", "models/expression"} {
+		tested += kit.Read(t, kit.Root(dir, "example_test.go"))
+	}
+	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(kit.Read(t, kit.Root("docs", "extending.md")), -1)
+	require.NotEmpty(t, blocks)
+	for _, block := range blocks {
+		require.Contains(t, tested, block[1])
 	}
 }

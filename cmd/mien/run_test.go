@@ -165,14 +165,19 @@ func TestWrongCallsExitWith2(t *testing.T) {
 }
 
 func TestWebGPUMatchesTheCPU(t *testing.T) {
-	drivers, err := filepath.Glob(kit.Root(".deps/tools/share/vulkan/icd.d/lvp_icd*.json"))
-	require.NoError(t, err)
-	t.Setenv("VK_DRIVER_FILES", drivers[0])
-	t.Setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
+	kit.SoftwareGPU(t)
 	clip := excerpt(t, "a.mp4", "0.5")
-	want, got := faces(t, clip), faces(t, clip, "--device", "webgpu")
-	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise"} {
-		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(got, column), 0.001)
+	want, all := faces(t, clip), faces(t, clip, "--device", "webgpu")
+	p := newPipeline(t, "sources: [{url: %q}]\nstages: {infer: {device: webgpu}}", clip)
+	mien(t, 0, "run", "-f", p.file)
+	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise", "p_sadness"} {
+		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(kit.Rows(t, p.out, "faces"), column), 0.001)
+	}
+	// The least shift of a crop moves some of its pixels by a grey level, and the next frame's crop with them.
+	require.Len(t, all, len(want))
+	for i := range want {
+		require.InDeltaSlice(t, want[i]["landmarks"], all[i]["landmarks"], 0.5)
+		require.InDelta(t, want[i].Num("confidence"), all[i].Num("confidence"), 0.03)
 	}
 }
 

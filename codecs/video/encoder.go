@@ -28,7 +28,7 @@ var ForBrowsers = Style{"mp4", 30, map[string]string{"preset": "veryfast", "crf"
 func LikeACamera(fps, bitsPerSecond int) Style {
 	bits := strconv.Itoa(bitsPerSecond)
 	return Style{"h264", fps, map[string]string{
-		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits, "g": strconv.Itoa(fps), "sc_threshold": "0",
+		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits, "g": strconv.Itoa(fps), "x264-params": "scenecut=0:force-cfr=1",
 	}}
 }
 

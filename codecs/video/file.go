@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unsafe"
 )
 
 // Stdin is the path that stands for standard input.
@@ -25,6 +24,8 @@ type File struct {
 	Damage error
 
 	decoder *Decoder
+	// photo is the one frame of a file that FFmpeg does not decode, until it is taken.
+	photo *C.AVFrame
 	frames  int
 	ended   bool
 }
@@ -34,11 +35,13 @@ type File struct {
 func OpenFile(ctx context.Context, path string, threads int) (*File, error) {
 	f := &File{Input: newInput(ctx, 0)}
 	err := f.openPath(path)
-	if err == nil {
+	if err == nil && f.decoder == nil {
 		if f.Still {
 			threads = 1
 		}
-		f.decoder, err = f.NewDecoder(threads)
+		if f.decoder, err = f.NewDecoder(threads); err == nil && f.Still {
+			f.orient(path)
+		}
 	}
 	if err != nil {
 		f.Input.Close()
@@ -70,10 +73,11 @@ func (f *File) openPath(path string) error {
 		}
 		return errors.New("it is not a video or an image in a known format")
 	}
-	for _, group := range unsafe.Slice(f.format.stream_groups, f.format.nb_stream_groups) {
-		if group._type == C.AV_STREAM_GROUP_PARAMS_TILE_GRID {
-			return errors.New("it is a tiled HEIC or AVIF image; convert it to JPEG")
-		}
+	if f.isHEIF() {
+		var err error
+		f.Still, f.decoder = true, new(Decoder)
+		f.photo, err = readHEIF(path)
+		return err
 	}
 	// A photo may have others after it, such as a depth map. Only its name tells it from raw MJPEG.
 	f.Still = strings.HasSuffix(f.formatName(), "_pipe") && path != Stdin &&
@@ -94,6 +98,10 @@ func (f *File) Frames() int64 {
 
 // Next returns the next frame, io.EOF after the last, or the context's error.
 func (f *File) Next() (*Frame, error) {
+	if photo := f.photo; photo != nil {
+		f.photo, f.frames = nil, 1
+		return &Frame{frame: photo, decoder: f.decoder}, nil
+	}
 	for !f.Still || f.frames == 0 {
 		frame, err := f.decoder.Receive()
 		switch {
@@ -152,6 +160,7 @@ func (f *File) damaged(cause string) {
 
 // Close ends the file. Its pictures stay valid.
 func (f *File) Close() {
+	freeFrame(f.photo)
 	f.decoder.Close()
 	f.Input.Close()
 }

@@ -86,3 +86,14 @@ func Reference(t testing.TB, page, text string) {
 	want := prose + marker + "\n" + text
 	require.Equal(t, want, Generated(t, path, want), "run this test with -update")
 }
+
+// SoftwareGPU makes the webgpu device run on Mesa's software Vulkan, unless VK_DRIVER_FILES names a driver.
+func SoftwareGPU(t testing.TB) {
+	if os.Getenv("VK_DRIVER_FILES") == "" {
+		drivers, err := filepath.Glob(Root(".deps/tools/share/vulkan/icd.d/lvp_icd*.json"))
+		require.NoError(t, err)
+		require.NotEmpty(t, drivers, "make test installs it")
+		t.Setenv("VK_DRIVER_FILES", drivers[0])
+		t.Setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
+	}
+}

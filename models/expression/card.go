@@ -74,5 +74,5 @@ func ReadCard(file []byte) (Card, error) {
 	case len(c.Descriptors) == 0 || len(c.Descriptors) > maxInputs:
 		return c, fmt.Errorf("it must name 1 to %d inputs", maxInputs)
 	}
-	return c, nil
+	return c, nn.Vet(file)
 }

@@ -21,7 +21,7 @@ var weights embed.FS
 func Read(name string) ([]byte, Card, error) {
 	file, err := weights.ReadFile("weights/" + name + ".onnx")
 	if err != nil {
-		file, err = os.ReadFile(name)
+		file, err = readFile(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Card{}, fmt.Errorf("model %s: there is no such file, and the built-in models are: %s", name, strings.Join(Names(), ", "))
@@ -34,6 +34,14 @@ func Read(name string) ([]byte, Card, error) {
 		return nil, Card{}, fmt.Errorf("model %s: %w", name, err)
 	}
 	return file, card, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	const limit = 1 << 30
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
+		return nil, errors.New("a model is a plain file of 1 GB at most")
+	}
+	return os.ReadFile(path)
 }
 
 // Names lists the expression models that are part of the binary.

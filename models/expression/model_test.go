@@ -1,7 +1,9 @@
 package expression_test
 
 import (
+	"bytes"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -73,6 +75,30 @@ func TestFileThatDoesNotFitItsCardIsAnError(t *testing.T) {
 		_, err = expression.Open(file, inference.CPU)
 		require.Error(t, err, "%+v", wrong)
 	}
+}
+
+func TestCraftedOrCutOffFileNeverCrashes(t *testing.T) {
+	file, _, err := expression.Read(expression.Occlusion)
+	require.NoError(t, err)
+	_, err = expression.Open(bytes.ReplaceAll(file, []byte("Relu"), []byte("Loop")), inference.CPU)
+	require.ErrorContains(t, err, `the operator "Loop"`)
+	_, _, err = expression.Read("/dev/zero")
+	require.ErrorContains(t, err, "a plain file")
+
+	random, refused := rand.New(rand.NewPCG(1, 1)), 0
+	marks := regexp.MustCompile(`kernel_shape|strides|pads|group|batch|weights`).FindAllIndex(file, -1)
+	for range 300 {
+		_, err := expression.Open(file[:random.IntN(len(file))], inference.CPU)
+		require.Error(t, err)
+		crafted := bytes.Clone(file)
+		crafted[marks[random.IntN(len(marks))][1]+random.IntN(12)] = byte(random.IntN(256))
+		if model, err := expression.Open(crafted, inference.CPU); err != nil {
+			refused++
+		} else {
+			model.Close()
+		}
+	}
+	require.Greater(t, refused, 200)
 }
 
 func FuzzReadCard(f *testing.F) {

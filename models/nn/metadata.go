@@ -31,11 +31,7 @@ func Metadata(file []byte) (map[string]string, error) {
 // returns those that have none there.
 func (g *Graph) Restore(file []byte) (missing []*Param, err error) {
 	stored := map[string][]byte{}
-	model, err := fields(file)
-	if err != nil || len(model[7]) != 1 {
-		return nil, ErrNotONNX
-	}
-	graph, err := fields(model[7][0])
+	_, graph, err := graphOf(file)
 	for _, tensor := range graph[5] {
 		if t, err := fields(tensor); err == nil && len(t[8]) == 1 && len(t[9]) == 1 {
 			stored[string(t[8][0])] = t[9][0]
@@ -51,9 +47,20 @@ func (g *Graph) Restore(file []byte) (missing []*Param, err error) {
 	return missing, err
 }
 
-// fields returns the strings and messages within a protocol buffer, by field number.
-func fields(m []byte) (map[protowire.Number][][]byte, error) {
-	found := map[protowire.Number][][]byte{}
+// record has the strings and messages within a protocol buffer, by field number.
+type record map[protowire.Number][][]byte
+
+func graphOf(file []byte) (model, graph record, err error) {
+	if model, err = fields(file); err != nil || len(model[7]) != 1 {
+		return nil, nil, ErrNotONNX
+	}
+	graph, err = fields(model[7][0])
+	return model, graph, err
+}
+
+// fields returns those of a message.
+func fields(m []byte) (record, error) {
+	found := record{}
 	for len(m) > 0 {
 		number, kind, n := protowire.ConsumeField(m)
 		if n < 0 {

@@ -16,7 +16,7 @@ import (
 
 	"mien/codecs"
 	kit "mien/internal/testkit"
-	"mien/models/imaging"
+	"mien/sinks/annotate"
 )
 
 func generate(t *testing.T, name, source string, options ...string) string {
@@ -94,7 +94,7 @@ func TestColoursSurviveEachPixelFormat(t *testing.T) {
 	} {
 		frames := 0
 		each(t, generate(t, name, "color=0xC85028:s=64x48:d=0.04,format=rgb24", options...), func(f *codecs.Frame) {
-			picture, err := imaging.Colour(f)
+			picture, err := annotate.View(f, codecs.Shift(0, 0), f.Width, f.Height)
 			require.NoError(t, err)
 			defer picture.Close()
 			require.InDeltaSlice(t, []byte{0x28, 0x50, 0xC8}, picture.GetVecbAt(20, 20), 4, name)

@@ -54,6 +54,7 @@ type track struct {
 	// replaced is set if the track's place changed suddenly with this frame. A face that is there
 	// now is someone else's; if there is none, this one may just be hidden.
 	replaced bool
+	looks    looks
 }
 
 // NewTracker returns a tracker that has seen nothing.
@@ -145,7 +146,7 @@ func (t *Tracker) each(n int, do func(i int) error) error {
 }
 
 func (tr *track) see(s *sighting, f *codecs.Frame) {
-	if tr.replaced {
+	if swapped := s.fit != nil && tr.looks.swapped(s.fit.Patch, f.PTS); swapped || tr.replaced {
 		tr.id = 0
 	}
 	tr.last, tr.seen, tr.visible = s, f.PTS, true
