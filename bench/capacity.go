@@ -58,7 +58,8 @@ func search(guess, most int, holds func(int) (bool, error)) (int, error) {
 		ok, err := holds(n)
 		if err != nil {
 			return 0, err
-		} else if ok {
+		}
+		if ok {
 			good, n = n, min(n+step, most)
 		} else {
 			bad, n = n, max(n-step, 1)

@@ -18,5 +18,5 @@ func TestReferenceListsEveryColumn(t *testing.T) {
 		}
 		sections = append(sections, text)
 	}
-	kit.Reference(t, "tables.md", strings.Join(sections, "\n"))
+	kit.Reference(t, "analysis.md", strings.Join(sections, "\n"))
 }

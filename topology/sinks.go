@@ -50,7 +50,7 @@ func (p *process) runSinks(ctx context.Context) error {
 			return err
 		}
 		existing = files.Extend // if the claim is lost, and taken again
-		if err := cmp.Or(s.serve(ctx), s.outlets.close()); err != nil {
+		if err := cmp.Or(s.serve(ctx), s.close()); err != nil {
 			return fmt.Errorf("cannot write the results: %w%s", err, s.remedy)
 		}
 		return nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/csv"
 	"encoding/xml"
 	"fmt"
 	"image"
@@ -94,6 +95,20 @@ func TestAccuracyOnLondon(t *testing.T) {
 		}
 	}
 	t.Logf("of 102 people, %.0f read as neutral, and happiness rises with the smile for %.0f", neutral, happier)
+	subjects, err := csv.NewReader(strings.NewReader(kit.Read(t, london+"/subjects.csv"))).ReadAll()
+	require.NoError(t, err)
+	groups := map[string][3]float64{}
+	for _, subject := range subjects[1:] {
+		reads := func(folder, label string) float64 {
+			paths, _ := filepath.Glob(filepath.Join(london, folder, subject[0]+"*"))
+			return count(photos[paths[0]][0].Text("emotion") == label)
+		}
+		for _, group := range subject[2:4] {
+			n := groups[group]
+			groups[group] = [3]float64{n[0] + 1, n[1] + reads("neutral", "neutral"), n[2] + reads("smiling", "happiness")}
+		}
+	}
+	t.Logf("by group, the people, those read as neutral, and those whose smile is read as happiness: %v", groups)
 	require.GreaterOrEqual(t, neutral/102, 0.95)
 	require.GreaterOrEqual(t, happier/102, 0.95)
 }

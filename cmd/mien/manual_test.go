@@ -35,6 +35,11 @@ func TestManualRuns(t *testing.T) {
 					if _, err := os.Stat("results"); err != nil {
 						mien(t, 0, "run", "interview.mp4", "-o", "results")
 					}
+					if strings.Contains(code, "grpc://") {
+						address := freeAddress(t)
+						start(t, "serve", "results", "--address", address).says("serving")
+						code = strings.Replace(code, "127.0.0.1:8815", address, 1)
+					}
 					spawn(t, exec.Command("python", "-c", code)).wait(0)
 				default:
 					for _, command := range regexp.MustCompile(`(?m)^(?:bin/)?mien ([^#\n]*)`).FindAllStringSubmatch(code, -1) {

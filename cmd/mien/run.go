@@ -174,11 +174,12 @@ func (r *run) execute(ctx context.Context, inputs []string) error {
 	if len(s.Sources) == 0 || r.overwrite && !anyReadable(ctx, s, outcomes) {
 		return errReported
 	}
-	if r.overwrite {
+	switch {
+	case r.overwrite:
 		options.Existing = files.Overwrite
-	} else if r.resume {
+	case r.resume:
 		options.Existing = files.Resume
-	} else if r.file != "" {
+	case r.file != "":
 		options.Existing = files.Extend
 	}
 	if r.file != "" {

@@ -25,9 +25,9 @@ type File struct {
 
 	decoder *Decoder
 	// photo is the one frame of a file that FFmpeg does not decode, until it is taken.
-	photo *C.AVFrame
-	frames  int
-	ended   bool
+	photo  *C.AVFrame
+	frames int
+	ended  bool
 }
 
 // OpenFile opens a file by its content, whatever its name. A playlist is refused, so reading never

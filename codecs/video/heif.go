@@ -10,6 +10,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ import (
 // their container, and FFmpeg knows of neither.
 func (in *Input) isHEIF() bool {
 	brand := C.av_dict_get(in.format.metadata, cString("major_brand"), nil, 0)
-	return brand != nil && strings.Contains(" heic heix mif1 avif ", " "+C.GoString(brand.value)+" ")
+	return brand != nil && slices.Contains([]string{"heic", "heix", "mif1", "avif"}, C.GoString(brand.value))
 }
 
 func heifError(e C.struct_heif_error) error {

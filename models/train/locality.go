@@ -39,7 +39,7 @@ func (l *locality) see(features []float32) {
 		for _, c := range near {
 			blas32.Axpy(1/float32(len(near)), c.features, vector(centre))
 		}
-		recent := append(l.recent[label], slices.Clone(own))
-		l.recent[label] = recent[max(len(recent)-remembered, 0):]
+		recent := l.recent[label]
+		l.recent[label] = append(recent[max(len(recent)+1-remembered, 0):], slices.Clone(own))
 	}
 }

@@ -148,10 +148,11 @@ func (p *painter) advance(f *codecs.Frame) error {
 	if f.Width != p.last.width || f.Height != p.last.height || math.Abs(f.PTS-p.last.pts) > 1e-3 {
 		return fmt.Errorf("%w: frame %d has another size or time", ErrOtherVideo, f.Index)
 	}
-	for more, err := true, error(nil); more && (p.ahead.track == 0 || p.ahead.frame <= f.Index); {
+	for more := true; more && (p.ahead.track == 0 || p.ahead.frame <= f.Index); {
 		if p.ahead.track != 0 {
 			p.shown = append(p.shown, p.ahead)
 		}
+		var err error
 		if p.ahead, err, more = p.nextFace(); err != nil {
 			return err
 		}

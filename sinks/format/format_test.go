@@ -71,7 +71,7 @@ func TestEveryValueComesBack(outer *testing.T) {
 }
 
 func TestCSVKeepsFormulasAsText(t *testing.T) {
-	for name, cell := range map[string]string{"=1+1": "'=1+1", "@a": "'@a", " -2": "' -2", `a,b"c`: `"a,b""c"`, "얼굴": "얼굴", "<script>": "<script>"} {
+	for name, cell := range map[string]string{"=1+1": "'=1+1", "@a": "'@a", " -2": "' -2", `a,b"c`: `"a,b""c"`, "얼굴": "얼굴", "<script>": "<script>"} { //nolint:gocritic // The space is meant.
 		text := encode(t, format.CSV, record(synthetic.Frame(name, 0, codecs.Face{})))
 		require.True(t, strings.HasPrefix(text, "\uFEFFrun,stream,"))
 		require.Contains(t, text, "\n,"+cell+",,0,0.0,")
