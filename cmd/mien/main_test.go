@@ -22,7 +22,7 @@ import (
 const asMien = "MIEN_TEST_MAIN"
 
 // patience only keeps a broken test from hanging. No test depends on speed.
-const patience = 100 * time.Second
+var patience = time.Duration(times(200, 900)) * time.Second
 
 func TestMain(m *testing.M) {
 	if os.Getenv(offline) != "" {

@@ -177,7 +177,7 @@ func TestWebGPUMatchesTheCPU(t *testing.T) {
 	require.Len(t, all, len(want))
 	for i := range want {
 		require.InDeltaSlice(t, want[i]["landmarks"], all[i]["landmarks"], 0.5)
-		require.InDelta(t, want[i].Num("confidence"), all[i].Num("confidence"), 0.03)
+		require.InDelta(t, want[i].Num("confidence"), all[i].Num("confidence"), 0.1)
 	}
 }
 

@@ -53,6 +53,21 @@ func examine(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sig
 	return s, err
 }
 
+// verify examines what a search found. It returns nil unless the mesh agrees that it is a face, or
+// the detector is sure and sees it again on a closer look.
+func verify(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
+	s, err := examine(networks, p, d)
+	if err != nil || s.fit != nil {
+		return s, err
+	} else if d.Score < sure {
+		return nil, nil
+	}
+	if again, err := look(networks, p, s); again == nil {
+		return nil, err
+	}
+	return s, nil
+}
+
 // follow finds a face again near where it was last seen: by its mesh if that was in the frame before,
 // or else with the detector. It returns nil if the face is not there.
 func follow(networks *face.Networks, p *codecs.Picture, last *sighting, fresh bool) (*sighting, error) {

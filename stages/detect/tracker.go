@@ -196,11 +196,11 @@ func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
 		if !inside(d.Box, f) || t.taken(d.Box) || !t.settings.Zones.allow(d.Box.Centre(), f) {
 			continue
 		}
-		s, err := examine(t.networks, f.Picture, d)
+		s, err := verify(t.networks, f.Picture, d)
 		if err != nil {
 			return err
 		}
-		if s.fit == nil && d.Score < sure || t.taken(s.box) {
+		if s == nil || t.taken(s.box) {
 			continue
 		}
 		tr := t.nearestHidden(s.box)
