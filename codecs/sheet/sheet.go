@@ -4,6 +4,7 @@ package sheet
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"encoding/csv"
 	"errors"
@@ -48,7 +49,7 @@ func Read(path string, columns []string, each func(Row) error) error {
 // Parse is Read for a file that is open.
 func Parse(path string, file io.Reader, columns []string, each func(Row) error) error {
 	const headerWithin = 64 << 10
-	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headerWithin)
+	text := bufio.NewReaderSize(&lineFeeds{text: bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))}, headerWithin)
 	start, err := text.Peek(headerWithin)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", path, err)
@@ -70,6 +71,20 @@ func Parse(path string, file io.Reader, columns []string, each func(Row) error) 
 			}
 		}
 	}
+}
+
+// lineFeeds ends with a line feed the lines that "CSV (Macintosh)" ends with a carriage return alone.
+type lineFeeds struct{ text *bufio.Reader }
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.text.Read(p)
+	next, peekErr := l.text.Peek(1)
+	for i, c := range p[:n] {
+		if c == '\r' && (i+1 < n && p[i+1] != '\n' || i+1 == n && string(next) != "\n") {
+			p[i] = '\n'
+		}
+	}
+	return n, cmp.Or(err, peekErr)
 }
 
 func newReader(text io.Reader, separator rune) *csv.Reader {
@@ -164,5 +179,5 @@ func (h header) pass(cells []string, row Row, each func(Row) error) error {
 
 // Key returns what two names share if a person would call them the same.
 func Key(name string) string {
-	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(strings.Join(strings.Fields(name), " "))), ".")
 }

@@ -25,13 +25,19 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("name\tstart_time\r\nZoë\t75,5\r\na, b\t3600\r\n")
 	require.NoError(t, err)
 	for _, text := range []string{
-		clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), wide,
+		clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), wide, strings.ReplaceAll(clean, "\n", "\r"),
 		"sep=;\nStudy 1;;\n\n Start Time ;WHO;\n75,500;Zoë;\n;;\n3600;a, b\n",
 		"name, start_time, other\nZoë, 1:15.5\nname, start_time, other\n\"a, b\", 1:00:00, x,,",
 	} {
 		rows, err := read(text)
 		require.NoError(t, err, text)
 		require.Equal(t, []string{"Zoë at 75.5", "a, b at 3600"}, rows)
+	}
+}
+
+func TestNamesThatAPersonWouldCallTheSame(t *testing.T) {
+	for _, name := range []string{" Neutral", "neutral.", "ｎｅｕｔｒａｌ"} {
+		require.Equal(t, "neutral", sheet.Key(name))
 	}
 }
 
