@@ -151,6 +151,6 @@ $(DEPS)/peers/ready:
 
 $(DEPS)/slow-peers/ready:
 	$(peer_env)
-	$(@D)/bin/pip install --quiet deepface tf-keras tensorflow-cpu flask pillow 'setuptools<80' 'opencv-contrib-python-headless<5'
+	$(@D)/bin/pip install --quiet deepface tf-keras tensorflow-cpu flask pillow 'numpy<2.4' 'setuptools<80' 'opencv-contrib-python-headless<5'
 	$(@D)/bin/pip install --quiet --no-deps fer
 	touch $@

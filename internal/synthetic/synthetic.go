@@ -57,7 +57,7 @@ func Store(t testing.TB, f format.Format, fill func(write func(...*codecs.Frame)
 	run, output := codecs.Run{ID: codecs.NewRunID(), Labels: Labels}, files.Output{Dir: t.TempDir(), Format: f}
 	sink, err := files.Open(files.Options{Outputs: []files.Output{output}, RollEvery: time.Hour, RollSize: 128e6}, run)
 	require.NoError(t, err)
-	due, rolled := make(chan struct{}), make(chan error, 1)
+	due, rolled := make(chan struct{}, 4), make(chan error, 1)
 	go func() {
 		var err error
 		for range due {

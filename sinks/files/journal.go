@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"mien/codecs"
@@ -91,6 +92,41 @@ func (e *entries) next(value any) error {
 		return fmt.Errorf("an entry cannot be read: %s", err.Error()) // not wrapped: it must not pass for the end
 	}
 	return nil
+}
+
+// frames yields the entries that are left, and last the error that ends them. It decodes ahead, on another core.
+func (e *entries) frames(yield func(*codecs.Frame, error) bool) {
+	const chunk = 1 << 18 // bytes
+	var err error
+	var decoder sync.WaitGroup
+	chunks, done := make(chan []*codecs.Frame, 2), make(chan struct{})
+	defer decoder.Wait()
+	defer close(done)
+	decoder.Go(func() {
+		defer close(chunks)
+		for err == nil {
+			var frames []*codecs.Frame
+			for until := e.left - chunk; err == nil && e.left > until; {
+				f := new(codecs.Frame)
+				if err = e.next(f); err == nil {
+					frames = append(frames, f)
+				}
+			}
+			select {
+			case chunks <- frames:
+			case <-done:
+				return
+			}
+		}
+	})
+	for frames := range chunks {
+		for _, f := range frames {
+			if !yield(f, nil) {
+				return
+			}
+		}
+	}
+	yield(nil, err)
 }
 
 func syncDir(path string) error {

@@ -101,7 +101,6 @@ func (r *roller) fill(journal *entries) (err error) {
 	return err
 }
 
-// read returns io.EOF when all went well.
 func (r *roller) read(journal *entries) error {
 	if err := journal.next(&r.run); err != nil {
 		return err
@@ -115,9 +114,8 @@ func (r *roller) read(journal *entries) error {
 			return len(parts) == 0
 		})
 	}
-	for {
-		f := new(codecs.Frame)
-		if err := journal.next(f); err != nil {
+	for f, err := range journal.frames {
+		if err != nil {
 			return err
 		}
 		advance(r.state.Streams, f)
@@ -130,6 +128,7 @@ func (r *roller) read(journal *entries) error {
 			}
 		}
 	}
+	return nil
 }
 
 func (r *roller) append(t codecs.Table, f *codecs.Frame) error {
