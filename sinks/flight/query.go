@@ -11,7 +11,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/compute"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"mien/codecs"
@@ -81,23 +80,38 @@ func (q query) filter(ctx context.Context, record arrow.Record, to func(arrow.Re
 		}
 		return float64(int64(times.Value(row)) - b.time.UnixMicro())
 	}
-	mask, kept := array.NewBooleanBuilder(memory.DefaultAllocator), int64(0)
+	var runs [][2]int64
 	for row := range streams.Len() {
-		wanted := (q.Stream == "" || streams.Value(row) == q.Stream) && (q.From == nil || since(q.From, row) >= 0) && (q.To == nil || since(q.To, row) < 0)
-		if mask.Append(wanted); wanted {
-			kept++
+		switch wanted := (q.Stream == "" || streams.Value(row) == q.Stream) && (q.From == nil || since(q.From, row) >= 0) && (q.To == nil || since(q.To, row) < 0); {
+		case wanted && runs != nil && runs[len(runs)-1][1] == int64(row):
+			runs[len(runs)-1][1]++
+		case wanted:
+			runs = append(runs, [2]int64{int64(row), int64(row) + 1})
 		}
 	}
-	switch kept {
-	case 0:
+	if runs == nil {
 		return ctx.Err()
-	case record.NumRows():
+	} else if runs[0] == [2]int64{0, record.NumRows()} {
 		return to(record)
 	}
-	chosen, err := compute.FilterRecordBatch(ctx, record, mask.NewArray(), compute.DefaultFilterOptions())
+	chosen, err := pick(record, runs)
 	if err != nil {
 		return err
 	}
 	defer chosen.Release()
 	return to(chosen)
+}
+
+// pick joins some runs of a record's rows. Arrow v15's own filter panics on some columns of lists.
+func pick(record arrow.Record, runs [][2]int64) (_ arrow.Record, err error) {
+	columns, slices := make([]arrow.Array, record.NumCols()), make([]arrow.Array, len(runs))
+	for c, column := range record.Columns() {
+		for i, run := range runs {
+			slices[i] = array.NewSlice(column, run[0], run[1])
+		}
+		if columns[c], err = array.Concatenate(slices, memory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecord(record.Schema(), columns, int64(columns[0].Len())), nil
 }
