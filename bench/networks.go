@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"mien/models/descriptor"
 	"mien/models/expression"
 	"mien/models/face"
+	"mien/models/imaging"
 	"mien/models/inference"
 )
 
@@ -35,7 +35,7 @@ func (n Networks) Measure(ctx context.Context, report *Report) error {
 		}
 	}
 	const size = 48
-	c, aligned := report.newCase("descriptors of a face of %d pixels, on the CPU", size), noise(size, size)
+	c, aligned := report.newCase("descriptors of a face of %d pixels, on the CPU", size), imaging.Static(size, size)
 	for _, kind := range descriptor.Kinds() {
 		d, err := descriptor.New(kind, size)
 		if err != nil {
@@ -47,12 +47,6 @@ func (n Networks) Measure(ctx context.Context, report *Report) error {
 		}
 	}
 	return nil
-}
-
-func noise(width, height int) codecs.Plane {
-	p := codecs.NewPlane(width, height)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(p.Pix) // It never fails.
-	return p
 }
 
 // time tells of the seconds that a call takes in each run, after one call that does not count.
@@ -84,7 +78,7 @@ func (n Networks) model(ctx context.Context, c *Case, name string) error {
 		return err
 	}
 	defer model.Close()
-	inputs, err := model.Describe(noise(model.Size, model.Size))
+	inputs, err := model.Describe(imaging.Static(model.Size, model.Size))
 	for _, size := range n.Batches {
 		if batch := slices.Repeat([][]float32{inputs}, size); err == nil {
 			err = n.timeBatch(ctx, c, size, func() error {
@@ -103,8 +97,8 @@ func (n Networks) faces(ctx context.Context, report *Report) error {
 		return err
 	}
 	defer networks.Close()
-	chroma := noise(224, 128)
-	picture := &codecs.Picture{Y: noise(448, 256), U: chroma, V: chroma, ChromaX: 2, ChromaY: 2, ToStored: codecs.Shift(0, 0), Colour: codecs.Colour{Kr: 0.299, Kb: 0.114}}
+	chroma := imaging.Static(224, 128)
+	picture := &codecs.Picture{Y: imaging.Static(448, 256), U: chroma, V: chroma, ChromaX: 2, ChromaY: 2, ToStored: codecs.Shift(0, 0), Colour: codecs.Colour{Kr: 0.299, Kb: 0.114}}
 	for _, network := range []struct {
 		name string
 		run  func() error

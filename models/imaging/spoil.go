@@ -8,6 +8,13 @@ import (
 	"mien/codecs"
 )
 
+// Static returns a plane of random greys, the same on every call.
+func Static(width, height int) codecs.Plane {
+	p := codecs.NewPlane(width, height)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(p.Pix) // It never fails.
+	return p
+}
+
 // NoiseAt returns the root mean square, in grey levels, of noise at a peak signal-to-noise ratio in decibels.
 func NoiseAt(decibels float64) float64 { return 255 * math.Pow(10, -decibels/20) }
 
