@@ -63,6 +63,8 @@ func TestEveryKindOfVideoGivesTheSameFaces(t *testing.T) {
 		"a.wmv":          "-c:v wmv2 -q:v 2",
 		"mjpeg.avi":      "-c:v mjpeg -q:v 2",
 		"raw.mjpeg":      "-q:v 2",
+		"from-heic.mkv":  "-c copy -metadata major_brand=heic",
+		"from-avif.mp4":  "-c copy -metadata major_brand=avif -movflags use_metadata_tags",
 		"raw.h264":       "",
 		"a.gif":          "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse",
 		"two-tracks.mkv": "-f lavfi -i testsrc=s=160x90:d=0.2 -map 1 -map 0",

@@ -15,10 +15,12 @@ import (
 )
 
 // isHEIF reports whether the open file is a HEIC or AVIF photo. Those come in tiles, and are turned by
-// their container, and FFmpeg knows of neither.
+// their container, and FFmpeg knows of neither. A video that was made from such photos may carry a copy
+// of their brand, but has no stream that is a single picture.
 func (in *Input) isHEIF() bool {
 	brand := C.av_dict_get(in.format.metadata, cString("major_brand"), nil, 0)
-	return brand != nil && slices.Contains([]string{"heic", "heix", "mif1", "avif"}, C.GoString(brand.value))
+	return brand != nil && slices.Contains([]string{"heic", "heix", "mif1", "avif"}, C.GoString(brand.value)) &&
+		slices.ContainsFunc(in.streams(), func(s *C.AVStream) bool { return s.nb_frames == 1 })
 }
 
 func heifError(e C.struct_heif_error) error {

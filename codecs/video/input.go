@@ -80,9 +80,8 @@ func (in *Input) probe() error {
 
 // choose takes the largest video track, and of equals the first. Cover art is no video.
 func (in *Input) choose() error {
-	streams := unsafe.Slice(in.format.streams, in.format.nb_streams)
 	area := func(s *C.AVStream) int { return int(s.codecpar.width) * int(s.codecpar.height) }
-	for _, s := range streams {
+	for _, s := range in.streams() {
 		s.discard = C.AVDISCARD_ALL
 		if s.codecpar.codec_type == C.AVMEDIA_TYPE_VIDEO && s.disposition&C.AV_DISPOSITION_ATTACHED_PIC == 0 &&
 			(in.stream == nil || area(s) > area(in.stream)) {
@@ -165,3 +164,7 @@ func (p Packet) Due() (seconds float64, known bool) {
 
 // Free releases the packet.
 func (p Packet) Free() { C.av_packet_free(&p.packet) }
+
+func (in *Input) streams() []*C.AVStream {
+	return unsafe.Slice(in.format.streams, in.format.nb_streams)
+}
