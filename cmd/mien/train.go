@@ -27,6 +27,7 @@ type training struct {
 	train.Job
 	output, method, folds, pairs, sheet string
 	size                                int
+	augment                             float64
 }
 
 func trainCommand() *cobra.Command {
@@ -65,8 +66,10 @@ scores it on that group, and keeps none.
 	flags.IntVar(&t.Batch, "batch", 0, "faces in a step (default the recipe's)")
 	flags.Float64Var(&t.Rate, "rate", 0, "the highest learning rate (default the recipe's)")
 	flags.Float64Var(&t.Decay, "decay", 0, "weight decay (default the recipe's)")
+	flags.Float64Var(&t.augment, "augment", 1, "the `strength` of the recipe's augmentation, from 0 to 2")
 	flags.Float64Var(&t.Augmentation.Noisy, "noise", 0, "the `share` of faces that get noise (default the recipe's)")
 	flags.Float64Var(&t.Balance, "balance", 0, "how far rare labels are drawn as often as common ones, from 0 to 1")
+	flags.BoolVar(&t.Disputed, "disputed", false, "also train on FER+'s faces on which no label has a majority")
 	flags.Uint64Var(&t.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
 	flags.IntVar(&t.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
 	flags.BoolVar(&t.Resume, "resume", false, "go on from the checkpoint")
@@ -88,7 +91,10 @@ func (t *training) settle(flags *pflag.FlagSet) error {
 			given[f] = f.Value.String()
 		}
 	}
-	t.Method = method
+	if !(t.augment >= 0 && t.augment <= 2) {
+		return errors.New("--augment must be from 0 to 2")
+	}
+	t.Method, t.Augmentation = method, method.Augmentation.Times(t.augment)
 	for f, value := range given {
 		cobra.CheckErr(f.Value.Set(value))
 	}

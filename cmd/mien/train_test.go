@@ -26,6 +26,7 @@ func TestCrossValidationAndAnotherSet(t *testing.T) {
 	require.Contains(t, mien(t, 0, "eval", dir, "--split", "all", "--model", "dual-channel", "--model", "lbp-svm").stdout.String(),
 		"accuracy 100.00%, N = 30\n30 more faces have a label that the model lacks")
 	require.Contains(t, mien(t, 2, "train", dir, "--folds", "loso", "--set", "depht=1").stderr.String(), `no option "depht"`)
+	require.Contains(t, mien(t, 2, "train", dir, "--folds", "2", "--augment", "3").stderr.String(), "--augment must be from 0 to 2")
 }
 
 func TestFineTunedModelServesItsOwnLabels(t *testing.T) {

@@ -27,6 +27,8 @@ type Set struct {
 	// Size is the side of every face, in pixels.
 	Size                    int
 	Train, Validation, Test []Sample
+	// Disputed has the faces of the training split on which no label has a majority.
+	Disputed []Sample
 	// Missed names the photos of a published set that have no face to read.
 	Missed []error
 }

@@ -21,15 +21,15 @@ var ferVotes = []string{"neutral", "happiness", "surprise", "sadness", "anger", 
 const ferLabels = 8
 
 // FERPlus reads the faces of FER2013 (fer2013.csv, or fer2013.csv.bz2) with the votes of FER+
-// (fer2013new.csv) from a folder. Lone votes are dropped, and a face is kept if one expression has
+// (fer2013new.csv) from a folder. Lone votes are dropped, and a face is in its split if one expression has
 // more than half of the rest.
 func FERPlus(dir string) (*Set, error) {
 	set := &Set{Name: "FER+", Labels: ferVotes[:ferLabels], Size: FERSize}
 
-	var votes [][]float32
+	var ballots []ballot
 	err := sheet.Read(filepath.Join(dir, "fer2013new.csv"), ferVotes, func(row sheet.Row) error {
-		shares, err := majority(row.Cells)
-		votes = append(votes, shares)
+		b, err := count(row.Cells)
+		ballots = append(ballots, b)
 		return err
 	})
 	if err != nil {
@@ -42,13 +42,13 @@ func FERPlus(dir string) (*Set, error) {
 	}
 	rows := 0
 	err = sheet.Read(faces, []string{"pixels", "Usage"}, func(row sheet.Row) error {
-		if rows++; rows > len(votes) || votes[rows-1] == nil {
+		if rows++; rows > len(ballots) {
 			return nil
 		}
-		return set.addFER(row, votes[rows-1])
+		return set.addFER(row, ballots[rows-1])
 	})
-	if err == nil && rows != len(votes) {
-		err = fmt.Errorf("%s has %d faces, but fer2013new.csv has votes for %d", faces, rows, len(votes))
+	if err == nil && rows != len(ballots) {
+		err = fmt.Errorf("%s has %d faces, but fer2013new.csv has votes for %d", faces, rows, len(ballots))
 	}
 	return set, err
 }
@@ -61,7 +61,7 @@ func FER2013(path string) (*Set, error) {
 		if err != nil || label < 0 || label >= len(set.Labels) {
 			return fmt.Errorf("the emotion %q is not a number from 0 to 6", row.Cells[2])
 		}
-		return set.addFER(row, oneVote(label, len(set.Labels)))
+		return set.addFER(row, ballot{oneVote(label, len(set.Labels)), true})
 	})
 }
 
@@ -72,24 +72,37 @@ func oneVote(label, labels int) codecs.Floats {
 }
 
 // addFER adds a row whose first cells are pixels and usage. FER2013 does not say who is who.
-func (s *Set) addFER(row sheet.Row, votes codecs.Floats) error {
+func (s *Set) addFER(row sheet.Row, b ballot) error {
 	split, ok := map[string]*[]Sample{"Training": &s.Train, "PublicTest": &s.Validation, "PrivateTest": &s.Test}[row.Cells[1]]
 	if !ok {
 		return fmt.Errorf("the usage %q is not Training, PublicTest or PrivateTest", row.Cells[1])
 	}
+	if !b.decided {
+		if split != &s.Train || b.shares == nil {
+			return nil
+		}
+		split = &s.Disputed
+	}
 	face, err := parseFace(row.Cells[0])
-	*split = append(*split, Sample{face, votes, strconv.Itoa(row.Line)})
+	*split = append(*split, Sample{face, b.shares, strconv.Itoa(row.Line)})
 	return err
 }
 
-// majority returns each expression's share of the votes, or nil where none has a majority.
-func majority(counts []string) ([]float32, error) {
+// ballot is what the voters made of a face.
+type ballot struct {
+	// shares has each expression's share, and is nil unless most votes are for expressions.
+	shares codecs.Floats
+	// decided is set if one expression has a majority.
+	decided bool
+}
+
+func count(counts []string) (ballot, error) {
 	votes := make([]float32, len(counts))
 	var all, expressions float32
 	for i, text := range counts {
 		n, err := strconv.ParseUint(text, 10, 16)
 		if err != nil {
-			return nil, fmt.Errorf("%s has %q votes, which is not a count", ferVotes[i], text)
+			return ballot{}, fmt.Errorf("%s has %q votes, which is not a count", ferVotes[i], text)
 		}
 		if n > 1 {
 			votes[i] = float32(n)
@@ -98,13 +111,14 @@ func majority(counts []string) ([]float32, error) {
 			expressions = all
 		}
 	}
-	if votes = votes[:ferLabels]; 2*slices.Max(votes) <= all {
-		return nil, nil
+	if 2*expressions <= all {
+		return ballot{}, nil
 	}
-	for i := range votes {
-		votes[i] /= expressions
+	b := ballot{votes[:ferLabels], 2*slices.Max(votes[:ferLabels]) > all}
+	for i := range b.shares {
+		b.shares[i] /= expressions
 	}
-	return votes, nil
+	return b, nil
 }
 
 func parseFace(text string) (codecs.Plane, error) {

@@ -19,6 +19,14 @@ type Augmentation struct {
 	Noisy, Erased float64
 }
 
+// Times returns the augmentation with each of its limits and shares multiplied.
+func (a Augmentation) Times(strength float64) Augmentation {
+	for _, v := range []*float64{&a.Turn, &a.Zoom, &a.Stretch, &a.Shift, &a.Gamma, &a.Dim, &a.Noisy, &a.Erased} {
+		*v *= strength
+	}
+	return a
+}
+
 // apply returns a copy of a face as another camera might have seen it.
 func (a Augmentation) apply(face codecs.Plane, random *rand.Rand) (codecs.Plane, error) {
 	within := func(limit float64) float64 { return limit * (2*random.Float64() - 1) }

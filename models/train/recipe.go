@@ -18,6 +18,8 @@ type Recipe struct {
 	Teachers []string
 	// Balance, from 0 to 1, is how far rare labels are drawn as often as common ones.
 	Balance float64
+	// Disputed adds the training faces on which no label has a majority.
+	Disputed bool
 }
 
 // Method is how a network descends.

@@ -41,6 +41,10 @@ type trainer struct {
 
 // Run trains, and returns the model file of the epoch that did best on the validation split.
 func Run(ctx context.Context, job Job) (file []byte, err error) {
+	if job.Disputed {
+		set := *job.Data
+		set.Train, job.Data = slices.Concat(set.Train, set.Disputed), &set
+	}
 	job.Batch, job.Threads = min(job.Batch, len(job.Data.Train)), max(job.Threads, 1)
 	if job.Batch < 2 || len(job.Data.Validation) == 0 {
 		return nil, fmt.Errorf("training needs two faces and one more to validate on, but there are %d and %d", len(job.Data.Train), len(job.Data.Validation))

@@ -135,6 +135,16 @@ func TestTeacherGivesHalfOfEachTarget(t *testing.T) {
 	learn(t, j)
 }
 
+func TestDisputedFacesAreLearntOnRequest(t *testing.T) {
+	for disputed, want := range map[bool]int{false: 8, true: 11} {
+		j, steps := job(t, 1), 0
+		j.Disputed, j.Data.Disputed, j.Epochs, j.OnStep = disputed, stripes(24, 3), 1, func(done, _ int) { steps = done }
+		_, err := train.Run(t.Context(), j)
+		require.NoError(t, err)
+		require.Equal(t, []int{want, 64}, []int{steps, len(j.Data.Train)})
+	}
+}
+
 func TestCrossValidationTestsEachFaceOnce(t *testing.T) {
 	j := job(t, 1)
 	j.Model = "lbp-svm"
