@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -22,7 +21,7 @@ import (
 
 // times returns how often a trial runs: in make test, and in make trials.
 func times(quick, long int) int {
-	if os.Getenv("MIEN_TRIALS") == "long" {
+	if kit.Long() {
 		return long
 	}
 	return quick

@@ -46,6 +46,9 @@ func Data(t testing.TB, name string) string {
 	return path
 }
 
+// Long reports whether the tests are to run at their full size.
+func Long() bool { return os.Getenv("MIEN_TRIALS") == "long" }
+
 // FFmpeg makes a file with this name in a temporary folder, and returns its path.
 func FFmpeg(t testing.TB, name string, args ...string) string {
 	path := filepath.Join(t.TempDir(), name)

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"mien/codecs"
 )
@@ -12,6 +13,15 @@ import (
 func Static(width, height int) codecs.Plane {
 	p := codecs.NewPlane(width, height)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(p.Pix) // It never fails.
+	return p
+}
+
+// Mirrored returns a copy of a plane, with left and right swapped.
+func Mirrored(p codecs.Plane) codecs.Plane {
+	p.Pix = slices.Clone(p.Pix)
+	for y := range p.Height {
+		slices.Reverse(p.Row(y))
+	}
 	return p
 }
 

@@ -8,6 +8,7 @@ import (
 	"mien/codecs"
 	"mien/models/dataset"
 	"mien/models/expression"
+	"mien/models/imaging"
 	"mien/models/svm"
 )
 
@@ -58,12 +59,7 @@ func (t *trainer) examples(ctx context.Context, samples []dataset.Sample) (examp
 	}
 	defer extractor.Close()
 	for i, sample := range samples {
-		mirror := sample.Face
-		mirror.Pix = slices.Clone(mirror.Pix)
-		for y := range mirror.Height {
-			slices.Reverse(mirror.Row(y))
-		}
-		for _, face := range []codecs.Plane{sample.Face, mirror} {
+		for _, face := range []codecs.Plane{sample.Face, imaging.Mirrored(sample.Face)} {
 			features, err := extractor.Of(face)
 			if err != nil {
 				return nil, err
