@@ -96,12 +96,12 @@ func TestBlinksAndSpeech(t *testing.T) {
 }
 
 func TestEpisodesOfTheDemoClip(t *testing.T) {
-	// She weeps from about 1 s to 5.7 s, looks up, and smiles from about 9.7 s to the end.
+	// Her brows knit within the first second. She weeps until 5.7 s, looks up, and smiles from about 9.7 s to the end.
 	episodes := kit.By[string](kit.Rows(t, analyse(t, kit.Sample(t, kit.Clip)), "episodes"), "emotion")
-	long := kit.By[bool](episodes["sadness"], "micro")[false]
-	require.Len(t, long, 1)
-	sadness, smile := long[0], episodes["happiness"][len(episodes["happiness"])-1]
-	require.InDelta(t, 1, sadness.Num("start"), 0.5)
+	require.Len(t, episodes["sadness"], 1)
+	require.Len(t, episodes["happiness"], 1)
+	sadness, smile := episodes["sadness"][0], episodes["happiness"][0]
+	require.Less(t, sadness.Num("start"), 1.0)
 	require.Less(t, sadness.Num("apex"), 5.7)
 	require.Greater(t, sadness.Num("end"), 5.7)
 	require.InDelta(t, 9.7, smile.Num("start"), 0.5)
