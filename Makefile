@@ -75,6 +75,7 @@ bench: build $(DEMO) $(TOOLS)/ready $(if $(wildcard $(MIEN_PEERS)/peer.py),$(DEP
 	bin/mien bench
 	go test -timeout 60m -run '^$$' -bench . -benchtime 1x ./cmd/mien
 	@test -f "$$MIEN_PEERS/peer.py" || { echo "The comparison needs peer.py in the folder MIEN_PEERS, and the data sets in MIEN_DATA" >&2; exit 1; }
+	ORT_DISABLE_TELEMETRY=1 $(DEPS)/peers/bin/python bench/peers/model_peer.py "$$MIEN_PEERS/baseline-expression.onnx" models/expression/weights/dual-channel.onnx
 	$(PYTHON) bench/peers/compare.py
 
 # The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
