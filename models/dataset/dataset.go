@@ -27,7 +27,7 @@ type Set struct {
 	// Size is the side of every face, in pixels.
 	Size                    int
 	Train, Validation, Test []Sample
-	// Disputed has the faces of the training split on which no label has a majority.
+	// Disputed has the faces of the training split on which no label has a majority. No split has their subjects.
 	Disputed []Sample
 	// Missed names the photos of a published set that have no face to read.
 	Missed []error
@@ -62,7 +62,7 @@ func (s *Set) Folds(k int) ([]*Set, error) {
 	}
 	folds := make([]*Set, k)
 	for f := range folds {
-		fold, others := &Set{Name: s.Name, Labels: s.Labels, Size: s.Size}, 0
+		fold, others := &Set{Name: s.Name, Labels: s.Labels, Size: s.Size, Disputed: s.Disputed}, 0
 		for i := range subjects {
 			at, split := (f+i)%len(subjects), &fold.Test // so that the folds validate on different subjects
 			if at%k != f {

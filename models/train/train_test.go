@@ -142,6 +142,12 @@ func TestDisputedFacesAreLearntOnRequest(t *testing.T) {
 		_, err := train.Run(t.Context(), j)
 		require.NoError(t, err)
 		require.Equal(t, []int{want, 64}, []int{steps, len(j.Data.Train)})
+
+		folds, err := j.Data.Folds(2)
+		require.NoError(t, err)
+		_, err = train.CrossValidate(t.Context(), j, folds)
+		require.NoError(t, err)
+		require.Equal(t, want-3, steps, "a fold trains on 46 of the 104 faces")
 	}
 }
 
