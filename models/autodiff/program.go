@@ -113,6 +113,7 @@ func (p *Program) learn(param *nn.Param) *gorgonia.Node {
 }
 
 // Put sets a member of the batch. values has each of the network's inputs in turn, channels first.
+// Different members may be set at once.
 func (p *Program) Put(place int, values []float32) {
 	for _, in := range p.inputs {
 		sample, pixels := in.data[place*in.Len():][:in.Len()], in.H*in.W

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -90,53 +89,4 @@ func (d *descent) epoch(ctx context.Context) (report string, err error) {
 		d.OnStep(step, total)
 	}
 	return fmt.Sprintf("epoch %d/%d: loss %.4f, %.0f faces/s", number, d.Epochs, loss, float64(steps*d.Batch)/time.Since(start).Seconds()), nil
-}
-
-// order returns the indices of an epoch's samples. Balancing repeats those of rare labels, and leaves
-// out as many of common ones.
-func (d *descent) order(random *rand.Rand) (order []int) {
-	samples, counts, total := d.Data.Train, map[int]float64{}, 0.0
-	for _, s := range samples {
-		counts[s.Label()]++
-	}
-	weight := func(i int) float64 { return math.Pow(counts[samples[i].Label()], -d.Balance) }
-	for i := range samples {
-		total += weight(i)
-	}
-	due := 0.5
-	for _, i := range random.Perm(len(samples)) {
-		for due += weight(i) * float64(len(samples)) / total; due >= 1; due-- {
-			order = append(order, i)
-		}
-	}
-	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	return order
-}
-
-// fill puts the training samples with these indices into the program, augmented.
-func (d *descent) fill(indices []int, random *rand.Rand) error {
-	for place, index := range indices {
-		sample := d.Data.Train[index]
-		face, err := d.Augmentation.apply(sample.Face, random)
-		if err != nil {
-			return err
-		}
-		values, err := d.describer.Describe(face)
-		if err != nil {
-			return err
-		}
-		d.program.Put(place, values)
-		target := d.targets[place*len(sample.Votes):]
-		copy(target, sample.Votes)
-		if d.locality.labels[place] = sample.Label(); len(d.teachers) > 0 {
-			answer, err := d.teachers.Read(face)
-			if err != nil {
-				return err
-			}
-			for i, p := range answer {
-				target[i] = (target[i] + p) / 2
-			}
-		}
-	}
-	return nil
 }
