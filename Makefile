@@ -20,7 +20,8 @@ $(error The path of this folder has a space in it, which the C toolchain's flags
 endif
 
 export MIEN_DATA MIEN_PEERS
-export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(PATH):$(ENV)/bin
+# The pinned tools come before the system's, whose FFmpeg may be of any age.
+export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(ENV)/bin:$(PATH)
 export PKG_CONFIG := $(ENV)/bin/pkg-config
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 export CGO_ENABLED := 1
