@@ -103,38 +103,6 @@ func document(path string, text []byte) (*yaml.Node, error) {
 	}
 }
 
-func (r *reader) checkSources(sources []Source) {
-	first := map[string]int{}
-	for i := range sources {
-		s, path := &sources[i], fmt.Sprintf("sources[%d]", i)
-		r.checkZones(path+".zones.watch", s.Zones.Watch)
-		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
-		if err := s.Settle(); err != nil {
-			r.fail(path+".url", "%v", err)
-		} else if s.URL != "" && !s.Live() {
-			s.URL = r.path(s.URL)
-			if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
-				r.fail(path+".url", "is a folder; list its files, or give it to mien run itself")
-			}
-		}
-		if other, taken := first[s.Name]; taken && s.Name != "" {
-			r.fail(path+".name", "is also the name of sources[%d]", other)
-		} else {
-			first[s.Name] = i
-		}
-	}
-}
-
-func (r *reader) checkZones(path string, zones []Polygon) {
-	const maxCorners = 256
-	for i, zone := range zones {
-		wrong := func(c []float64) bool { return len(c) != 2 || min(c[0], c[1]) < 0 || max(c[0], c[1]) > 1 }
-		if len(zone) < 3 || len(zone) > maxCorners || slices.ContainsFunc(zone, wrong) {
-			r.fail(fmt.Sprintf("%s[%d]", path, i), "must list 3 to %d corners as [x, y], each a share of the frame from 0 to 1", maxCorners)
-		}
-	}
-}
-
 func (r *reader) checkServices(s *Spec) {
 	var err error
 	if s.NATS != "" {

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"mien/codecs"
 	"mien/models/descriptor"
 	"mien/models/inference"
-	"mien/stages/detect"
 )
 
 // Spec is a topology.
@@ -48,27 +46,6 @@ type Certificate struct {
 	Cert Path `yaml:"cert" doc:"The certificate that http and Flight serve TLS with."`
 	Key  Path `yaml:"key" doc:"Its key."`
 }
-
-// Source is a camera or a file.
-type Source struct {
-	Name      string        `yaml:"name" doc:"Any text; the stream column. By default the URL without its password."`
-	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
-	FPS       float64       `yaml:"fps" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
-	MinFace   float64       `yaml:"min_face" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
-	FOV       float64       `yaml:"fov" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
-	Zones     Zones         `yaml:"zones"`
-	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
-	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
-}
-
-// Zones narrow a source to parts of its frame.
-type Zones struct {
-	Watch  []Polygon `yaml:"watch" max:"64" doc:"Only faces whose centre is in one of these count."`
-	Ignore []Polygon `yaml:"ignore" max:"64" doc:"Faces whose centre is in one of these do not count."`
-}
-
-// Polygon lists corners as [x, y], in shares of the frame's width and height.
-type Polygon [][]float64
 
 // Stages holds the settings of those stages that have any.
 type Stages struct {
@@ -160,18 +137,3 @@ type Infer struct {
 
 // Faces returns the size of a full batch.
 func (i Infer) Faces() int { return cmp.Or(i.Batch, byDevice(i.Device, 8, 64)) }
-
-// Settings returns what the detect stage needs to know of the source.
-func (s Source) Settings() detect.Settings {
-	zones := func(polygons []Polygon) (all []detect.Zone) {
-		for _, polygon := range polygons {
-			var zone detect.Zone
-			for _, corner := range polygon {
-				zone = append(zone, codecs.Point{X: corner[0], Y: corner[1]})
-			}
-			all = append(all, zone)
-		}
-		return all
-	}
-	return detect.Settings{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
-}

@@ -1,0 +1,79 @@
+package spec
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"mien/codecs"
+	"mien/stages/detect"
+)
+
+// Source is a camera or a file.
+type Source struct {
+	Name      string        `yaml:"name" doc:"Any text; the stream column. By default the URL without its password."`
+	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
+	FPS       float64       `yaml:"fps" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
+	MinFace   float64       `yaml:"min_face" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
+	FOV       float64       `yaml:"fov" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
+	Zones     Zones         `yaml:"zones"`
+	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
+	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
+}
+
+// Zones narrow a source to parts of its frame.
+type Zones struct {
+	Watch  []Polygon `yaml:"watch" max:"64" doc:"Only faces whose centre is in one of these count."`
+	Ignore []Polygon `yaml:"ignore" max:"64" doc:"Faces whose centre is in one of these do not count."`
+}
+
+// Polygon lists corners as [x, y], in shares of the frame's width and height.
+type Polygon [][]float64
+
+// Settings returns what the detect stage needs to know of the source.
+func (s Source) Settings() detect.Settings {
+	zones := func(polygons []Polygon) (all []detect.Zone) {
+		for _, polygon := range polygons {
+			var zone detect.Zone
+			for _, corner := range polygon {
+				zone = append(zone, codecs.Point{X: corner[0], Y: corner[1]})
+			}
+			all = append(all, zone)
+		}
+		return all
+	}
+	return detect.Settings{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
+}
+
+func (r *reader) checkSources(sources []Source) {
+	first := map[string]int{}
+	for i := range sources {
+		s, path := &sources[i], fmt.Sprintf("sources[%d]", i)
+		r.checkZones(path+".zones.watch", s.Zones.Watch)
+		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
+		if err := s.Settle(); err != nil {
+			r.fail(path+".url", "%v", err)
+		} else if s.URL != "" && !s.Live() {
+			s.URL = r.path(s.URL)
+			if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
+				r.fail(path+".url", "is a folder; list its files, or give it to mien run itself")
+			}
+		}
+		if other, taken := first[s.Name]; taken && s.Name != "" {
+			r.fail(path+".name", "is also the name of sources[%d]", other)
+		} else {
+			first[s.Name] = i
+		}
+	}
+}
+
+func (r *reader) checkZones(path string, zones []Polygon) {
+	const maxCorners = 256
+	for i, zone := range zones {
+		wrong := func(c []float64) bool { return len(c) != 2 || min(c[0], c[1]) < 0 || max(c[0], c[1]) > 1 }
+		if len(zone) < 3 || len(zone) > maxCorners || slices.ContainsFunc(zone, wrong) {
+			r.fail(fmt.Sprintf("%s[%d]", path, i), "must list 3 to %d corners as [x, y], each a share of the frame from 0 to 1", maxCorners)
+		}
+	}
+}
