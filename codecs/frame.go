@@ -64,8 +64,7 @@ type Frame struct {
 	End *Outcome `cbor:"13,keyasint,omitempty"`
 	// Part is set where this is only some of a crowded frame.
 	Part *Part `cbor:"14,keyasint,omitempty"`
-	// Identity, on the mark of an epoch's start, sums up a file and the settings that it is read
-	// with, so that a later run does not take it up with others.
+	// Identity is what journals of format 1 have in place of Start: one digest of a file and its settings.
 	Identity string `cbor:"15,keyasint,omitempty"`
 	// FOV is the camera's field of view along the frame's long side, in degrees.
 	FOV float64 `cbor:"16,keyasint,omitempty"`
@@ -74,6 +73,13 @@ type Frame struct {
 	Window   *Window   `cbor:"18,keyasint,omitempty"`
 	// Withheld is set where the faces were taken out, to let out only aggregates.
 	Withheld bool `cbor:"19,keyasint,omitempty"`
+	// Start is set on the mark of an epoch's start.
+	Start *Start `cbor:"20,keyasint,omitempty"`
+	// Replayed is set on a file's frame whose rows are stored already. The stages read it again to get
+	// their state back, and the sinks note only its envelope.
+	Replayed bool `cbor:"21,keyasint,omitempty"`
+	// Unfinished goes with a camera's frame, for the sinks to store if the epoch is cut off there.
+	Unfinished *Unfinished `cbor:"22,keyasint,omitempty"`
 
 	// Picture goes from decode to detect, which releases it.
 	Picture *Picture `cbor:"-"`
@@ -85,8 +91,9 @@ type Part struct {
 	First, Count, Total int
 }
 
-// Analysed reports whether f is a frame of the source, and not the mark of an epoch's start or end.
-func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil }
+// Analysed reports whether f is a new frame of the source: not a replayed one, nor the mark of an
+// epoch's start or end.
+func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil && !f.Replayed }
 
 // Arrival returns Time as a time.
 func (f *Frame) Arrival() time.Time { return time.UnixMicro(f.Time).UTC() }

@@ -33,6 +33,8 @@ type Input struct {
 	Stream string `json:"stream"`
 	// Path is a file's, from the root.
 	Path string `json:"path,omitempty"`
+	// Content is that of the file that was analysed. Manifests of format 1 may lack it.
+	Content *codecs.Content `json:"content,omitempty"`
 	// Zoned is set if only parts of the frame were watched.
 	Zoned bool `json:"zoned,omitempty"`
 	// Run is the one that last read the input, which after --resume may be an earlier one.
