@@ -2,6 +2,7 @@ package topology
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -37,10 +38,11 @@ func (in *ingest) runFiles(ctx context.Context, sources []spec.Source) error {
 				done, err := ctx.Err() != nil, error(nil)
 				if !done {
 					claim := link.Claim{Stage: Decode, Key: string(codecs.TokenOf(source.Name))}
-					done, err = in.fabric.Hold(ctx, claim, func(ctx context.Context) error {
+					err = in.fabric.Hold(ctx, claim, func(ctx context.Context) error {
 						outcome = in.runFile(ctx, source, decoderThreads(source, cores), advance)
 						return nil
 					})
+					done = !errors.Is(err, link.ErrHeld) && !errors.Is(err, link.ErrLost)
 				}
 				if done {
 					in.Ended(source.Name, *outcome)

@@ -175,8 +175,10 @@ func (p *process) clusterConfig() link.Config {
 // hold runs a job whenever this process has the claim, until the job is done or ctx ends.
 func (p *process) hold(ctx context.Context, claim link.Claim, job func(context.Context) error) error {
 	for {
-		if done, err := p.fabric.Hold(ctx, claim, job); done || !link.Sleep(ctx, claimRetry) {
+		if err := p.fabric.Hold(ctx, claim, job); !errors.Is(err, link.ErrHeld) && !errors.Is(err, link.ErrLost) {
 			return err
+		} else if !link.Sleep(ctx, claimRetry) {
+			return nil
 		}
 	}
 }

@@ -15,10 +15,12 @@ type Bus struct {
 	pipeline string
 }
 
+func busOn(conn *nats.Conn, pipeline string) Bus { return Bus{conn, pipeline} }
+
 // Dial connects to a pipeline's bus without joining its workers. It waits for the broker.
 func Dial(ctx context.Context, config Config) (b Bus, hangUp func(), err error) {
 	conn, err := connect(ctx, config)
-	return Bus{conn, config.Pipeline}, conn.Close, err
+	return busOn(conn, config.Pipeline), conn.Close, err
 }
 
 // Topic is a subject of a bus whose messages are of type T.

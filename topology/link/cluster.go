@@ -39,6 +39,7 @@ type Config struct {
 // Cluster is the fabric between processes. All that it keeps on the broker is in memory.
 type Cluster struct {
 	config  Config
+	conn    *nats.Conn
 	bus     Bus
 	js      jetstream.JetStream
 	members *members
@@ -59,7 +60,7 @@ func Join(ctx context.Context, config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{config: config, bus: Bus{conn, config.Pipeline}, held: map[string]int{}}
+	c := &Cluster{config: config, conn: conn, bus: busOn(conn, config.Pipeline), held: map[string]int{}}
 	if c.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout)); err == nil {
 		err = c.await(ctx)
 	}
@@ -125,7 +126,7 @@ func (c *Cluster) await(ctx context.Context) error {
 		case err == nil:
 			return nil
 		case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount),
-			errors.Is(err, nats.ErrNoResponders) && c.bus.conn.ConnectedClusterName() == "":
+			errors.Is(err, nats.ErrNoResponders) && c.conn.ConnectedClusterName() == "":
 			return errors.New("the broker has no JetStream; start it with -js")
 		case attempt == 2:
 			c.config.Log.Warn("waiting for JetStream; a cluster needs three servers, each with 600 MB of memory store free", "cause", err)
@@ -145,7 +146,7 @@ func replicas(conn *nats.Conn) int {
 
 // declare makes the pipeline's queues and its bucket of owners, where they are missing.
 func (c *Cluster) declare(ctx context.Context) error {
-	replicas := replicas(c.bus.conn)
+	replicas := replicas(c.conn)
 	for _, stage := range c.config.Queues {
 		subject := Queue{Stage: stage}.Subject(c.config.Pipeline)
 		_, err := c.js.CreateStream(ctx, jetstream.StreamConfig{
@@ -190,6 +191,6 @@ func (c *Cluster) SetFingerprint(f Fingerprint) { c.members.setFingerprint(f) }
 // Close leaves the pipeline.
 func (c *Cluster) Close() {
 	c.stop()
-	_ = c.bus.conn.FlushTimeout(time.Second) // An acknowledgement that is lost only repeats work.
-	c.bus.conn.Close()
+	_ = c.conn.FlushTimeout(time.Second) // An acknowledgement that is lost only repeats work.
+	c.conn.Close()
 }

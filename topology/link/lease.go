@@ -14,9 +14,9 @@ const leaseTime = 5 * time.Second
 
 // Hold implements Fabric. A worker takes no more than its even share of a stage's claims, and gives
 // up those beyond it when another worker joins.
-func (c *Cluster) Hold(ctx context.Context, claim Claim, job func(context.Context) error) (done bool, err error) {
+func (c *Cluster) Hold(ctx context.Context, claim Claim, job func(context.Context) error) error {
 	if !c.reserve(claim) {
-		return false, nil
+		return ErrHeld
 	}
 	reserved := true
 	defer func() {
@@ -25,8 +25,10 @@ func (c *Cluster) Hold(ctx context.Context, claim Claim, job func(context.Contex
 		}
 	}()
 	l := lease{cluster: c, key: claim.Stage + "." + claim.Key}
-	if l.take(ctx) != nil {
-		return false, nil
+	if err := l.take(ctx); errors.Is(err, jetstream.ErrKeyExists) {
+		return ErrHeld
+	} else if err != nil {
+		return ErrLost
 	}
 
 	work, stop := context.WithCancel(ctx)
@@ -47,12 +49,14 @@ func (c *Cluster) Hold(ctx context.Context, claim Claim, job func(context.Contex
 			}
 		}
 	})
-	err = job(work)
-	done = work.Err() == nil || ctx.Err() != nil || err != nil
+	err := job(work)
+	if err == nil && work.Err() != nil && ctx.Err() == nil {
+		err = ErrLost
+	}
 	finished()
 	renewer.Wait()
 	l.release()
-	return done, err
+	return err
 }
 
 func (c *Cluster) share(claim Claim) int {

@@ -4,6 +4,7 @@ package link
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"time"
@@ -23,13 +24,13 @@ type Delivery struct {
 
 // Fabric joins the stages of a pipeline. It is safe for concurrent use.
 type Fabric interface {
-	// Send hands frames on, and returns once they are safe. It fails only when ctx ends.
+	// Send hands frames on, and returns once they are safe. It fails when ctx ends, or on a fault that will not clear.
 	Send(ctx context.Context, to Queue, frames []*codecs.Frame) error
 	// Receive takes a share of a queue's messages until ctx ends, and then closes the channel.
 	Receive(ctx context.Context, from Queue) <-chan Delivery
-	// Hold runs job unless another process has the claim, or should have it. The job's context ends
-	// if the claim is lost. Hold reports whether the job came to its own end, and that job's error.
-	Hold(ctx context.Context, claim Claim, job func(context.Context) error) (done bool, err error)
+	// Hold runs job while this process has the claim, and returns the job's error. It fails with ErrHeld
+	// or ErrLost if the job is still to be done. The job's context ends if the claim is lost.
+	Hold(ctx context.Context, claim Claim, job func(context.Context) error) error
 	// Bus carries the messages that steer the streams.
 	Bus() Bus
 }
@@ -61,6 +62,14 @@ type Claim struct {
 	// Among, if set, returns the number of claims that the stage's workers are to share evenly.
 	Among func() int
 }
+
+// Why a claim's job was not done.
+var (
+	// ErrHeld means that another process has the claim, or should have it.
+	ErrHeld = errors.New("another worker has the claim")
+	// ErrLost means that the claim was lost or handed over during the job, or that the broker did not answer.
+	ErrLost = errors.New("the claim was lost")
+)
 
 // Sleep waits, and reports whether ctx lasted that long.
 func Sleep(ctx context.Context, d time.Duration) bool {

@@ -16,6 +16,7 @@ import (
 // frames. The senders' windows bound what it holds.
 type Local struct {
 	server *server.Server
+	conn   *nats.Conn
 	bus    Bus
 
 	mutex   sync.Mutex
@@ -52,12 +53,12 @@ func NewLocal(pipeline string) (*Local, error) {
 		s.Shutdown()
 		return nil, errors.Join(errors.New("the embedded NATS server did not start"), err)
 	}
-	return &Local{server: s, bus: Bus{conn, pipeline}, handles: map[uint64][]*codecs.Frame{}, inboxes: map[Queue]*inbox{}}, nil
+	return &Local{server: s, conn: conn, bus: busOn(conn, pipeline), handles: map[uint64][]*codecs.Frame{}, inboxes: map[Queue]*inbox{}}, nil
 }
 
 // Close stops the server.
 func (l *Local) Close() {
-	l.bus.conn.Close()
+	l.conn.Close()
 	l.server.Shutdown()
 	l.server.WaitForShutdown()
 }
@@ -66,8 +67,8 @@ func (l *Local) Close() {
 func (l *Local) Bus() Bus { return l.bus }
 
 // Hold implements Fabric. There is no other process to yield to.
-func (l *Local) Hold(ctx context.Context, _ Claim, job func(context.Context) error) (bool, error) {
-	return true, job(ctx)
+func (l *Local) Hold(ctx context.Context, _ Claim, job func(context.Context) error) error {
+	return job(ctx)
 }
 
 // Send implements Fabric.
@@ -78,7 +79,7 @@ func (l *Local) Send(_ context.Context, to Queue, frames []*codecs.Frame) error 
 	p := parcel{First: frames[0].Envelope, Handle: l.issued}
 	l.handles[p.Handle] = frames
 	l.mutex.Unlock()
-	return l.bus.conn.Publish(to.Subject(l.bus.pipeline), codecs.Marshal(p))
+	return l.conn.Publish(to.Subject(l.bus.pipeline), codecs.Marshal(p))
 }
 
 // Receive implements Fabric, for one call a queue.
@@ -105,7 +106,7 @@ func (l *Local) inbox(q Queue) *inbox {
 	ctx, end := context.WithCancel(context.Background())
 	in := &inbox{deliveries: make(chan Delivery, ready), end: end}
 	var err error
-	in.subscription, err = l.bus.conn.QueueSubscribe(q.Subject(l.bus.pipeline), q.Stage, func(m *nats.Msg) {
+	in.subscription, err = l.conn.QueueSubscribe(q.Subject(l.bus.pipeline), q.Stage, func(m *nats.Msg) {
 		behind, _, _ := m.Sub.Pending()
 		select {
 		case in.deliveries <- Delivery{Frames: l.redeem(m.Data), Behind: max(behind-1, 0) + len(in.deliveries), Ack: func() {}}:
