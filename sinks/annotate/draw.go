@@ -74,12 +74,20 @@ func (p *pen) face(f face, details bool) {
 	if details && len(f.landmarks) == 2*codecs.LandmarkPoints {
 		p.details(f, min(max(float64(box.Dx())/160, 0.6), float64(p.width)))
 	}
+	p.label(fmt.Sprint("#", f.track, " ", f.label), box.Min.Sub(image.Pt(p.width/2, 0)), colour)
+}
+
+// label writes text on a coloured tag, which stands on a point unless it would leave the canvas.
+func (p *pen) label(text string, on image.Point, colour color.RGBA) {
 	const font = gocv.FontHersheyDuplex
-	text, scale, pad := fmt.Sprint("#", f.track, " ", f.label), 0.2+0.17*float64(p.width), 2+p.width
-	tag := image.Rectangle{Max: gocv.GetTextSize(text, font, scale, 1).Add(image.Pt(2*pad, 3*pad))}
-	tag = tag.Add(image.Pt(max(min(box.Min.X-p.width/2, p.canvas.Cols()-tag.Dx()), 0), max(box.Min.Y-tag.Dy(), 0)))
+	scale := 0.2 + 0.17*float64(p.width)
+	pad := 2 + p.width
+	size := gocv.GetTextSize(text, font, scale, 1).Add(image.Pt(2*pad, 3*pad))
+	corner := image.Pt(max(min(on.X, p.canvas.Cols()-size.X), 0), max(on.Y-size.Y, 0))
+	tag := image.Rectangle{Min: corner, Max: corner.Add(size)}
 	p.note(gocv.Rectangle(p.canvas, tag, colour, -1))
-	p.note(gocv.PutTextWithParams(p.canvas, text, image.Pt(tag.Min.X+pad, tag.Max.Y-2*pad), font, scale, ink, max(p.width/2, 1), gocv.LineAA, false))
+	start := image.Pt(tag.Min.X+pad, tag.Max.Y-2*pad)
+	p.note(gocv.PutTextWithParams(p.canvas, text, start, font, scale, ink, max(p.width/2, 1), gocv.LineAA, false))
 }
 
 func (p *pen) details(f face, radius float64) {

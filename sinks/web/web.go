@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"html"
 	"io"
+
+	"mien/codecs"
 )
 
 var (
@@ -32,6 +34,7 @@ func Write(w io.Writer, title, script string, data any) error {
 	_, err = fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
+<meta name="generator" content="Mien %s">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; connect-src 'self'; script-src 'sha256-%s'">
 <link rel="icon" href="data:,">
@@ -41,6 +44,6 @@ func Write(w io.Writer, title, script string, data any) error {
 <script id="data" type="application/json">%s</script>
 <script>%s</script>
 </html>
-`, base64.StdEncoding.EncodeToString(sum[:]), html.EscapeString(title), style, text, script)
+`, html.EscapeString(codecs.Release()), base64.StdEncoding.EncodeToString(sum[:]), html.EscapeString(title), style, text, script)
 	return err
 }
