@@ -44,6 +44,9 @@ type Cluster struct {
 	js      jetstream.JetStream
 	members *members
 	stop    func()
+	// sound ends with the first fault that will not clear, which is its cause.
+	sound context.Context
+	fail  context.CancelCauseFunc
 
 	mutex sync.Mutex
 	// held counts, by stage, the claims held here that are shared evenly.
@@ -61,6 +64,7 @@ func Join(ctx context.Context, config Config) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{config: config, conn: conn, bus: busOn(conn, config.Pipeline), held: map[string]int{}}
+	c.sound, c.fail = context.WithCancelCause(context.Background())
 	if c.js, err = jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout)); err == nil {
 		err = c.await(ctx)
 	}
