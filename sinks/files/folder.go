@@ -5,6 +5,7 @@ package files
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"sync"
 	"time"
@@ -43,6 +44,13 @@ func (f *Folder) Position(stream codecs.Token) (codecs.Position, bool) {
 	defer f.mutex.Unlock()
 	position, known := f.streams[stream]
 	return position, known
+}
+
+// Positions returns a copy of every stream's position.
+func (f *Folder) Positions() map[codecs.Token]codecs.Position {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return maps.Clone(f.streams)
 }
 
 // Write appends frames, which must be the next of their streams. They then outlive the process.

@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -31,6 +32,9 @@ const (
 // ErrTaken means that the folder cannot be used as asked, and that no result in it was changed.
 var ErrTaken = errors.New("choose another folder")
 
+// ErrLocked means that another process has the folder open. It is also ErrTaken.
+var ErrLocked = fmt.Errorf("wait for it to end, or %w", ErrTaken)
+
 // Options describe the output folders.
 type Options struct {
 	// Outputs all get the same rows. The first holds the journal.
@@ -41,6 +45,8 @@ type Options struct {
 	RollSize  int64
 	// Manifest is the run's, with no outcomes yet.
 	Manifest results.Manifest
+	// Log is told of what is found to be missing or damaged. Nil is the default logger.
+	Log *slog.Logger
 }
 
 // Open takes the folders for a run, and first finishes any journal that a crash left.
@@ -63,7 +69,7 @@ func (f *Folder) lock() error {
 		if locked, err := lock.TryLock(); err != nil {
 			return err
 		} else if !locked {
-			return fmt.Errorf("another run or sink is writing to %s: %w", o.Dir, ErrTaken)
+			return fmt.Errorf("another run or sink is writing to %s: %w", o.Dir, ErrLocked)
 		}
 		f.locks = append(f.locks, lock)
 	}
@@ -146,6 +152,7 @@ func (f *Folder) admit() error {
 }
 
 func (f *Folder) begin() error {
+	fillPaths(f.home, f.state.Streams)
 	f.streams, f.number = maps.Clone(f.state.Streams), f.state.Rolled
 	f.state.Type, f.state.Settings = f.home.Format, f.options.Manifest.Settings
 	return errors.Join(writeJSON(f.home.state(), f.state, f.home.scratch()), f.writeManifest(time.Time{}))

@@ -53,25 +53,41 @@ func ManifestPaths(dir string) ([]string, error) {
 	return slices.DeleteFunc(paths, func(path string) bool { return !manifestPattern.MatchString(path) }), err
 }
 
-// Inputs returns each stream's entry in the latest manifest that has one, and the latest manifest.
+// ReadManifest reads the manifest at path.
+func ReadManifest(path string) (Manifest, error) {
+	var manifest Manifest
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &manifest)
+	}
+	if err != nil {
+		return Manifest{}, fmt.Errorf("%s cannot be read: %w", path, err)
+	}
+	if manifest.Format != ManifestFormat {
+		return Manifest{}, fmt.Errorf("%s has format %d, and this Mien reads format %d", path, manifest.Format, ManifestFormat)
+	}
+	return manifest, nil
+}
+
+// Inputs returns each stream's entry in the manifest of the run that last read it, and the latest
+// manifest. A file has its Content as soon as it has rows, unless format 1 stored them.
 func (f *Folder) Inputs() (inputs map[string]Input, latest Manifest, err error) {
-	inputs = map[string]Input{}
 	paths, err := ManifestPaths(f.Dir)
+	if err != nil {
+		return nil, latest, err
+	}
+	inputs = map[string]Input{}
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if latest = (Manifest{}); err == nil {
-			err = json.Unmarshal(data, &latest)
-		}
+		latest, err = ReadManifest(path)
 		if err != nil {
-			return nil, latest, fmt.Errorf("%s cannot be read: %w", path, err)
-		} else if latest.Format != ManifestFormat {
-			return nil, latest, fmt.Errorf("%s has format %d, and this Mien reads format %d", path, latest.Format, ManifestFormat)
+			return nil, latest, err
 		}
 		for _, input := range latest.Inputs {
-			if _, known := inputs[input.Stream]; !known || input.Run == latest.Run {
+			_, known := inputs[input.Stream]
+			if !known || input.Run == latest.Run {
 				inputs[input.Stream] = input
 			}
 		}
 	}
-	return inputs, latest, err
+	return inputs, latest, nil
 }
