@@ -51,10 +51,11 @@ func Export(g *nn.Graph, card Card) ([]byte, error) {
 // ReadCard returns the card of a model file.
 func ReadCard(file []byte) (Card, error) {
 	var c Card
-	metadata, err := nn.Metadata(file)
+	parsed, err := nn.Parse(file)
 	if err != nil {
 		return c, err
 	}
+	metadata := parsed.Metadata()
 	if metadata[cardKey] == "" {
 		return c, errors.New("it does not name its labels and inputs, as a file from mien train does")
 	}
@@ -74,5 +75,5 @@ func ReadCard(file []byte) (Card, error) {
 	case len(c.Descriptors) == 0 || len(c.Descriptors) > maxInputs:
 		return c, fmt.Errorf("it must name 1 to %d inputs", maxInputs)
 	}
-	return c, nn.Vet(file)
+	return c, parsed.Vet()
 }

@@ -4,73 +4,55 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/advancedclimatesystems/gonnx/onnx"
+	"google.golang.org/protobuf/proto"
 )
 
 // ErrNotONNX means that a file is cut off, or of another kind.
 var ErrNotONNX = errors.New("not an ONNX file, or cut off")
 
-// Metadata returns the metadata of an ONNX file, without loading its network.
-func Metadata(file []byte) (map[string]string, error) {
+// File is a parsed ONNX file.
+type File struct{ model onnx.ModelProto }
+
+// Parse reads an ONNX file, without loading its network. The result holds a copy of the weights.
+func Parse(file []byte) (*File, error) {
+	var f File
+	err := proto.Unmarshal(file, &f.model)
+	if err != nil || f.model.GetGraph() == nil {
+		return nil, ErrNotONNX
+	}
+	return &f, nil
+}
+
+// Metadata returns the file's metadata.
+func (f *File) Metadata() map[string]string {
 	metadata := map[string]string{}
-	model, err := fields(file)
-	if err != nil {
-		return nil, err
+	for _, entry := range f.model.GetMetadataProps() {
+		metadata[entry.GetKey()] = entry.GetValue()
 	}
-	for _, entry := range model[14] {
-		pair, err := fields(entry)
-		if err != nil || len(pair[1]) != 1 || len(pair[2]) != 1 {
-			return nil, ErrNotONNX
-		}
-		metadata[string(pair[1][0])] = string(pair[2][0])
-	}
-	return metadata, nil
+	return metadata
 }
 
 // Restore gives each parameter the values of the one with its name and size in a file from ONNX. It
 // returns those that have none there.
 func (g *Graph) Restore(file []byte) (missing []*Param, err error) {
+	f, err := Parse(file)
+	if err != nil {
+		return nil, err
+	}
 	stored := map[string][]byte{}
-	_, graph, err := graphOf(file)
-	for _, tensor := range graph[5] {
-		if t, err := fields(tensor); err == nil && len(t[8]) == 1 && len(t[9]) == 1 {
-			stored[string(t[8][0])] = t[9][0]
-		}
+	for _, tensor := range f.model.GetGraph().GetInitializer() {
+		stored[tensor.GetName()] = tensor.GetRawData()
 	}
 	for _, p := range g.Params() {
-		if raw := stored[p.Name]; len(raw) != 4*len(p.Data) {
+		raw := stored[p.Name]
+		if len(raw) != 4*len(p.Data) {
 			missing = append(missing, p)
-		} else if _, err := binary.Decode(raw, binary.LittleEndian, p.Data); err != nil {
+			continue
+		}
+		if _, err := binary.Decode(raw, binary.LittleEndian, p.Data); err != nil {
 			return nil, err
 		}
 	}
-	return missing, err
-}
-
-// record has the strings and messages within a protocol buffer, by field number.
-type record map[protowire.Number][][]byte
-
-func graphOf(file []byte) (model, graph record, err error) {
-	if model, err = fields(file); err != nil || len(model[7]) != 1 {
-		return nil, nil, ErrNotONNX
-	}
-	graph, err = fields(model[7][0])
-	return model, graph, err
-}
-
-// fields returns those of a message.
-func fields(m []byte) (record, error) {
-	found := record{}
-	for len(m) > 0 {
-		number, kind, n := protowire.ConsumeField(m)
-		if n < 0 {
-			return nil, ErrNotONNX
-		}
-		if kind == protowire.BytesType {
-			value, _ := protowire.ConsumeBytes(m[protowire.SizeTag(number):n])
-			found[number] = append(found[number], value)
-		}
-		m = m[n:]
-	}
-	return found, nil
+	return missing, nil
 }
