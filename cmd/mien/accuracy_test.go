@@ -78,7 +78,7 @@ func paste(t *testing.T, face codecs.Plane, path string) {
 	defer picture.Close()
 	place := picture.Region(image.Rect(120, 90, 120+144, 90+144))
 	defer place.Close()
-	require.NoError(t, gocv.Resize(small, &place, image.Pt(144, 144), 0, 0, gocv.InterpolationCubic))
+	require.NoError(t, gocv.Resize(small.Mat, &place, image.Pt(144, 144), 0, 0, gocv.InterpolationCubic))
 	require.True(t, gocv.IMWrite(path, picture))
 }
 

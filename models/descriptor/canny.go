@@ -21,7 +21,7 @@ func Canny(face codecs.Plane, out []float32) error {
 	smooth, edges := gocv.NewMat(), gocv.NewMat()
 	defer smooth.Close()
 	defer edges.Close()
-	if err := gocv.GaussianBlur(grey, &smooth, image.Pt(3, 3), 0, 0, gocv.BorderDefault|gocv.BorderIsolated); err != nil {
+	if err := gocv.GaussianBlur(grey.Mat, &smooth, image.Pt(3, 3), 0, 0, gocv.BorderDefault|gocv.BorderIsolated); err != nil {
 		return err
 	}
 	if err := gocv.Canny(smooth, &edges, weak, strong); err != nil {

@@ -6,28 +6,11 @@ import (
 	"image"
 	"image/color"
 	"math"
-	"sync"
 
 	"gocv.io/x/gocv"
 
 	"mien/codecs"
 )
-
-// Workers run side by side, so OpenCV's own threads would only get in their way.
-var oneThread = sync.OnceFunc(func() { gocv.SetNumThreads(0) })
-
-// View returns a matrix that shares the pixels of p. The caller closes it.
-func View(p codecs.Plane) (gocv.Mat, error) { return view(p, image.Rect(0, 0, p.Width, p.Height)) }
-
-func view(p codecs.Plane, part image.Rectangle) (gocv.Mat, error) {
-	oneThread()
-	whole, err := gocv.NewMatFromBytes(p.Height, p.Stride, gocv.MatTypeCV8U, p.Pix)
-	if err != nil {
-		return whole, err
-	}
-	defer whole.Close()
-	return whole.Region(part), nil
-}
 
 // Warp fills dst from src; toSrc maps a point of dst to src. It shrinks by averaging areas, until
 // less than a factor of two is left to interpolate. Beyond src, the nearest pixel repeats.
@@ -43,18 +26,20 @@ func Warp(dst, src codecs.Plane, toSrc codecs.Affine) error {
 	}
 	left, right := tiles(covered.X, covered.W, tile, src.Width)
 	top, bottom := tiles(covered.Y, covered.H, tile, src.Height)
-	part, err := view(src, image.Rect(left, top, right, bottom))
+	source, err := view(src, image.Rect(left, top, right, bottom))
 	if err != nil {
 		return err
 	}
-	defer func() { part.Close() }()
+	defer source.Close()
+	part := source.Mat
 	for n := tile; n > 1; n /= 2 { // OpenCV halves much faster than it shrinks by any other factor.
 		half := gocv.NewMat()
+		defer half.Close()
 		err := gocv.Resize(part, &half, image.Pt(part.Cols()/2, part.Rows()/2), 0, 0, gocv.InterpolationArea)
-		part.Close()
-		if part = half; err != nil {
+		if err != nil {
 			return err
 		}
+		part = half
 	}
 
 	// OpenCV counts from the centre of the first pixel.
@@ -72,7 +57,7 @@ func Warp(dst, src codecs.Plane, toSrc codecs.Affine) error {
 		return err
 	}
 	defer out.Close()
-	return gocv.WarpAffineWithParams(part, &out, matrix, image.Pt(dst.Width, dst.Height),
+	return gocv.WarpAffineWithParams(part, &out.Mat, matrix, image.Pt(dst.Width, dst.Height),
 		gocv.InterpolationLinear|gocv.WarpInverseMap, gocv.BorderReplicate, color.RGBA{})
 }
 
