@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -48,7 +47,11 @@ func (s *Source) Settle() (err error) {
 		}
 		s.URL = full
 	}
-	if s.Name = cmp.Or(s.Name, s.Public()); !utf8.ValidString(s.Name) {
+	if s.Name == "" {
+		s.Name = s.Public()
+		s.Unnamed = true
+	}
+	if !utf8.ValidString(s.Name) {
 		s.Name = strings.Trim(strconv.Quote(s.Name), `"`) // Tables hold UTF-8 alone.
 	}
 	return nil

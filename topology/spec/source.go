@@ -14,12 +14,15 @@ import (
 type Source struct {
 	Name      string        `yaml:"name" doc:"Any text; the stream column. By default the URL without its password."`
 	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
-	FPS       float64       `yaml:"fps" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
-	MinFace   float64       `yaml:"min_face" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
-	FOV       float64       `yaml:"fov" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
-	Zones     Zones         `yaml:"zones"`
+	FPS       float64       `yaml:"fps" rows:"true" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
+	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
+	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
+	Zones     Zones         `yaml:"zones" rows:"true"`
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
 	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
+
+	// Unnamed is set when the user gave no name, and Name is the default one.
+	Unnamed bool
 }
 
 // Zones narrow a source to parts of its frame.
