@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -12,57 +12,52 @@ import (
 	"github.com/spf13/cobra"
 
 	"mien/codecs"
+	"mien/models/face"
+	"mien/models/inference"
 	"mien/sinks/annotate"
+	"mien/sinks/destination"
 	"mien/sinks/results"
-	"mien/stages/decode"
+	"mien/stages/detect"
 )
 
+// annotation is a call of mien annotate.
+type annotation struct {
+	output        *destination.File
+	stream, video string
+	blur          bool
+}
+
 func annotateCommand() *cobra.Command {
-	var job annotate.Job
-	var output, video string
 	command := &cobra.Command{
 		Use:   "annotate DIR -o FILE.mp4",
 		Short: "Draw the results on their video",
 		Long: `Draw boxes, track ids, labels, landmarks, the head's axes and gaze on a video that was analysed. The
 MP4 has the source's timing, and no sound.
 
---blur hides each face that was found, on every frame of its track and for half a second around that.
-A face that Mien never found is not hidden: watch the result before you share it.`,
+--blur makes its own search of every frame, and hides all that may be a face, whatever the run left out.
+No search finds every face: watch the result before you share it.`,
 		Example: `  mien annotate results -o annotated.mp4
   mien annotate results --stream interview.mp4 --blur -o anonymous.mp4`,
 	}
+	a := annotation{output: outputFlags(command, destination.Video, "", "the MP4 `file` to write")}
 	flags := command.Flags()
-	flags.StringVarP(&output, "output", "o", "", "the MP4 `file` to write")
-	flags.StringVar(&job.Stream, "stream", "", "the stream's `name`, if the folder has several")
-	flags.StringVar(&video, "video", "", "the stream's `file`, if it has moved")
-	flags.BoolVar(&job.Blur, "blur", false, "hide every face")
+	flags.StringVar(&a.stream, "stream", "", "the stream's `name`, if the folder has several")
+	flags.StringVar(&a.video, "video", "", "the stream's `file`, if it has moved")
+	flags.BoolVar(&a.blur, "blur", false, "hide every face")
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 	return onResults(command, func(folder *results.Folder) error {
-		input, err := chooseInput(folder, job.Stream)
-		job.Folder, job.Stream = folder, input.Stream
-		switch path := cmp.Or(video, videoOf(input.Path, input.Stream)); {
-		case err != nil:
+		input, err := chooseInput(folder, a.stream)
+		if err != nil {
 			return err
-		case video == "" && input.Path == "":
-			return fmt.Errorf("%s came from a camera or a pipe, and Mien keeps no video; name its file with --video", input.Stream)
-		case job.Blur && input.Zoned:
-			return errors.New("the faces outside this stream's zones are not known, and so cannot be hidden; analyse it without zones")
-		case sameFile(output, path):
-			return fmt.Errorf("%s is the video itself; choose another name", output)
-		default:
-			return writeFile(output, func(file *os.File) error { return draw(command.Context(), job, path, file.Name(), output) })
 		}
+		if a.video == "" && input.Path == "" {
+			return fmt.Errorf("%s came from a camera or a pipe, and Mien keeps no video; name its file with --video", input.Stream)
+		}
+		if err := checkOutputOf(folder, a.output, a.video, locate(input)); err != nil {
+			return err
+		}
+		return failed(a.draw(command.Context(), folder, input))
 	})
-}
-
-// videoOf returns where a stream's file is: where it was, or else where its name leads from here.
-func videoOf(recorded, stream string) string {
-	if _, err := os.Stat(recorded); err == nil {
-		return recorded
-	} else if _, err := os.Stat(stream); err == nil {
-		return stream
-	}
-	return cmp.Or(recorded, stream)
 }
 
 func chooseInput(folder *results.Folder, stream string) (results.Input, error) {
@@ -77,27 +72,43 @@ func chooseInput(folder *results.Folder, stream string) (results.Input, error) {
 	}
 	input, known := inputs[stream]
 	if !known {
-		return input, fmt.Errorf("name a stream with --stream; the manifests in %s have %d, such as %q", folder.Dir, len(names), names[:min(len(names), 5)])
+		return input, fmt.Errorf("name a stream with --stream; the manifests in %s have %d, such as %q",
+			folder.Dir, len(names), names[:min(len(names), 5)])
 	}
 	return input, nil
 }
 
-func draw(ctx context.Context, job annotate.Job, video, to, name string) error {
-	file, err := decode.OpenFile(ctx, video, decode.Selection{}, 1)
+func (a annotation) draw(ctx context.Context, folder *results.Folder, input results.Input) error {
+	networks, err := face.Open(inference.CPU)
 	if err != nil {
-		return fmt.Errorf("%s: %w; if it has moved, name it with --video", video, err)
+		return err
 	}
-	defer file.Close()
-	bar := newProgress("drawing")
+	defer networks.Close()
+	bar := newProgress("reading the video")
 	defer bar.clear()
-	job.Frames = func() (*codecs.Frame, error) {
-		frame, _ := file.Next()
-		bar.set(int(1000*file.Progress()), 1000)
-		return frame, ctx.Err()
+	recording, err := openRecording(ctx, networks, folder, input, a.video, bar)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, annotate.ErrOtherVideo) {
+		return fmt.Errorf("%w; name the right file with --video, or analyse this one with mien run", err)
 	}
-	count, err := job.Write(to)
-	if bar.clear(); err == nil {
-		fmt.Printf("wrote %d frames to %s\n", count, name)
+	if err != nil {
+		return err
 	}
-	return err
+
+	var hide annotate.Search
+	if a.blur {
+		hide = func(frame *codecs.Frame, thorough bool) ([]codecs.Box, error) {
+			return detect.Sweep(networks, frame, thorough)
+		}
+	}
+	count := 0
+	err = a.output.Write(func(file *os.File) (err error) {
+		count, err = recording.Write(file.Name(), hide)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	bar.clear()
+	fmt.Printf("wrote %d frames to %s\n", count, a.output.Path)
+	return nil
 }

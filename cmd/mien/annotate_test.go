@@ -19,29 +19,43 @@ func TestAnnotatedVideoKeepsTheSourcesTiming(t *testing.T) {
 	require.InDeltaSlice(t, kit.Column(want, "pts"), kit.Column(got, "pts"), 1e-4)
 	require.Equal(t, []float64{640, 360, 1}, []float64{got[0].Num("width"), got[0].Num("height"), got[0].Num("faces")})
 
-	require.Contains(t, mien(t, 2, "annotate", dir, "-o", phone).stderr.String(), "is the video itself")
+	require.Contains(t, mien(t, 2, "annotate", dir, "-o", phone).stderr.String(), "is an input")
 	require.Contains(t, mien(t, 1, "annotate", dir, "-o", drawn, "--video", kit.Sample(t, kit.Clip)).stderr.String(), "not the one that was analysed")
 	require.NoError(t, os.Remove(phone))
 	require.Contains(t, mien(t, 1, "annotate", dir, "-o", drawn).stderr.String(), "--video")
 	require.Len(t, kit.Rows(t, analyse(t, drawn), "frames"), len(want), "a failure leaves the earlier file")
 }
 
-// The face slides into the frame, and only a few frames of each second are analysed.
+// The face slides into the frame, and only one frame of each second is analysed.
 func TestBlurHidesAFaceOnEveryFrame(t *testing.T) {
-	clip := excerpt(t, "slides.mp4", "4", "-vf", "scale=320:180,pad=1600:360:640:90,crop=640:360:'t*150':0")
-	require.Greater(t, len(faces(t, clip)), 40)
-	for _, fps := range []string{"0", "3"} {
-		hidden := t.TempDir() + "/hidden.mp4"
-		mien(t, 0, "annotate", analyse(t, clip, "--fps", fps), "--blur", "-o", hidden)
-		frames := t.TempDir()
-		kit.FFmpeg(t, "unused.jpg", "-i", hidden, frames+"/%d.bmp", "-frames:v", "1")
-		for _, row := range faces(t, frames) {
-			require.Nil(t, row["landmarks"], row["stream"])
+	clip := excerpt(t, "slides.mp4", "2", "-vf", "fps=12,scale=320:180,pad=1600:180:400:0,crop=400:180:'t*280':0")
+	require.Greater(t, readable(t, clip), 10)
+	hidden, frames := t.TempDir()+"/hidden.mp4", t.TempDir()
+	mien(t, 0, "annotate", analyse(t, clip, "--fps", "1"), "--blur", "-o", hidden)
+	kit.FFmpeg(t, "unused.jpg", "-i", hidden, frames+"/%d.bmp", "-frames:v", "1")
+	require.FileExists(t, frames+"/12.bmp")
+	require.Zero(t, readable(t, frames))
+}
+
+func TestBlurHidesTheFacesThatZonesLeftOut(t *testing.T) {
+	photo := kit.FFmpeg(t, "group.png", "-i", kit.Sample(t, kit.Group), "-vf", "scale=480:-2")
+	p := newPipeline(t, "sources: [{url: %q, zones: {watch: [[[0, 0], [0.3, 0], [0.3, 1], [0, 1]]]}}]", photo)
+	mien(t, 0, "run", "-f", p.file)
+	require.Less(t, len(kit.Rows(t, p.out, "faces")), 3)
+	hidden := t.TempDir() + "/hidden.mp4"
+	mien(t, 0, "annotate", p.out, "--blur", "-o", hidden)
+	require.Zero(t, readable(t, hidden))
+	require.Equal(t, 5, readable(t, photo))
+}
+
+// readable counts the faces in some files that the mesh fits.
+func readable(t *testing.T, path string) (count int) {
+	for _, row := range faces(t, path) {
+		if row["landmarks"] != nil {
+			count++
 		}
 	}
-	p := newPipeline(t, "sources: [{url: %q, zones: {ignore: [[[0, 0], [1, 0], [1, 1]]]}}]", kit.Sample(t, kit.Portrait))
-	mien(t, 0, "run", "-f", p.file)
-	require.Contains(t, mien(t, 2, "annotate", p.out, "--blur", "-o", t.TempDir()+"/a.mp4").stderr.String(), "zones")
+	return count
 }
 
 func TestChangeOfSizeInMidStream(t *testing.T) {

@@ -3,21 +3,26 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"mien/codecs"
+	"mien/models/face"
+	"mien/models/inference"
 	"mien/sinks/annotate"
+	"mien/sinks/destination"
 	"mien/sinks/report"
 	"mien/sinks/results"
 	"mien/stages/decode"
 )
 
 func reportCommand() *cobra.Command {
-	var output string
 	var faces bool
 	command := &cobra.Command{
 		Use:   "report DIR",
@@ -25,52 +30,92 @@ func reportCommand() *cobra.Command {
 		Example: `  mien report results
   mien report results -o study.html --faces`,
 	}
-	command.Flags().StringVarP(&output, "output", "o", "", "the HTML `file` to write (default DIR/report.html)")
+	output := outputFlags(command, destination.Report, "", "the HTML `file` to write, or - (default DIR/report.html)")
 	command.Flags().BoolVar(&faces, "faces", false, "show a small photo of each track, cut from its video")
 	return onResults(command, func(folder *results.Folder) error {
-		dir, err := filepath.Abs(folder.Dir)
-		if err != nil {
+		output.Path = cmp.Or(output.Path, filepath.Join(folder.Dir, "report.html"))
+		if err := checkOutputOf(folder, output); err != nil {
+			return err
+		}
+		if err := writeReport(command.Context(), folder, output, faces); err != nil {
 			return failed(err)
 		}
-		var photograph report.Photographer
-		if faces {
-			inputs, _, err := folder.Inputs()
-			if err != nil {
-				return failed(err)
-			}
-			photograph = func(stream string, sightings []report.Sighting) ([][]byte, error) {
-				if input, known := inputs[stream]; known && input.Path == "" { // A camera's frames are gone.
-					return make([][]byte, len(sightings)), nil
-				}
-				return portraits(command.Context(), videoOf(inputs[stream].Path, stream), sightings)
-			}
-		}
-		output = cmp.Or(output, filepath.Join(folder.Dir, "report.html"))
-		err = writeFile(output, func(file *os.File) error { return report.Write(file, folder, filepath.Base(dir), photograph) })
-		if err == nil {
-			fmt.Printf("%-12s %s\n", "report", output)
-		}
-		return err
+		announce(output, fmt.Sprintf("%-12s %s", "report", output.Path))
+		return nil
 	})
 }
 
-func portraits(ctx context.Context, path string, sightings []report.Sighting) (photos [][]byte, err error) {
-	file, err := decode.OpenFile(ctx, path, decode.Selection{From: sightings[0].Frame}, runtime.GOMAXPROCS(0))
+func writeReport(ctx context.Context, folder *results.Folder, output *destination.File, faces bool) error {
+	dir, err := filepath.Abs(folder.Dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return err
+	}
+	var photograph report.Photographer
+	if faces {
+		networks, err := face.Open(inference.CPU)
+		if err != nil {
+			return err
+		}
+		defer networks.Close()
+		if photograph, err = photographer(ctx, networks, folder); err != nil {
+			return err
+		}
+	}
+	return output.Write(func(file *os.File) error { return report.Write(file, folder, filepath.Base(dir), photograph) })
+}
+
+// photographer cuts photos only from the files that were analysed.
+func photographer(ctx context.Context, networks *face.Networks, folder *results.Folder) (report.Photographer, error) {
+	inputs, _, err := folder.Inputs()
+	return func(stream string, sightings []report.Sighting) ([][]byte, error) {
+		input, known := inputs[stream]
+		if known && input.Path == "" { // A camera's frames are gone.
+			return make([][]byte, len(sightings)), nil
+		}
+		input.Stream = stream
+		bar := newProgress("reading the video")
+		defer bar.clear()
+		recording, err := openRecording(ctx, networks, folder, input, "", bar)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, annotate.ErrOtherVideo) {
+			return nil, fmt.Errorf("%w; put the right file there, or leave out --faces", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return recording.portraits(ctx, sightings)
+	}, err
+}
+
+// portraits returns a photo for each of some sightings, which are in order of frame.
+func (r recording) portraits(ctx context.Context, sightings []report.Sighting) (photos [][]byte, err error) {
+	file, err := decode.OpenFile(ctx, r.path, decode.Selection{From: sightings[0].Frame}, runtime.GOMAXPROCS(0))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.path, err)
 	}
 	defer file.Close()
-	for len(photos) < len(sightings) && err == nil {
+	for len(sightings) > 0 && err == nil {
 		frame, _ := file.Next()
 		if frame == nil {
-			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", path, annotate.ErrOtherVideo))
+			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", r.path, annotate.ErrOtherVideo))
 		}
-		for len(photos) < len(sightings) && sightings[len(photos)].Frame == frame.Index && err == nil {
+		for len(sightings) > 0 && sightings[0].Frame == frame.Index && err == nil {
 			var photo []byte
-			photo, err = annotate.Portrait(frame, sightings[len(photos)].Box)
+			photo, err = r.portrait(frame, sightings[0])
 			photos = append(photos, photo)
+			sightings = sightings[1:]
 		}
 		frame.DropPicture()
 	}
 	return photos, err
+}
+
+// portrait returns nil for a face that may be another person's.
+func (r recording) portrait(frame *codecs.Frame, sighting report.Sighting) ([]byte, error) {
+	if r.refit != nil {
+		shown, err := r.refit.Shows(frame, sighting.Box, sighting.Landmarks)
+		if !shown {
+			return nil, err
+		}
+	}
+	return annotate.Portrait(frame, sighting.Box)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"mien/sinks/destination"
 	"mien/sinks/results"
 )
 
@@ -28,6 +29,58 @@ func onResults(command *cobra.Command, do func(*results.Folder) error) *cobra.Co
 	return command
 }
 
+// outputFlags gives a command --output and --overwrite, for a file of some kind.
+func outputFlags(command *cobra.Command, kind destination.Kind, byDefault, usage string) *destination.File {
+	output := &destination.File{Kind: kind}
+	command.Flags().StringVarP(&output.Path, "output", "o", byDefault, usage)
+	command.Flags().BoolVar(&output.Overwrite, "overwrite", false, "replace a file that this command did not write")
+	return output
+}
+
+// checkOutput checks an output before the work, and keeps it from replacing any of the inputs.
+func checkOutput(output *destination.File, inputs ...string) error {
+	output.Inputs = inputs
+	err := output.Check()
+	if errors.Is(err, destination.ErrCannotWrite) {
+		return failed(err)
+	}
+	return err
+}
+
+// checkOutputOf checks the output of a command that reads a results folder. The folder's parts, its
+// streams' files and any further inputs are never replaced.
+func checkOutputOf(folder *results.Folder, output *destination.File, further ...string) error {
+	if output.Path == destination.Stdout {
+		return checkOutput(output)
+	}
+	inputs, _, err := folder.Inputs()
+	if err != nil {
+		return failed(err)
+	}
+	parts, err := results.Parts(folder.Dir, "")
+	if err != nil {
+		return failed(err)
+	}
+	kept := further
+	for _, part := range parts {
+		kept = append(kept, string(part))
+	}
+	for _, input := range inputs {
+		kept = append(kept, input.Path)
+		if hasMovedTo(input, output.Path) && !hasContent(input.Path, input.Content) {
+			kept = append(kept, output.Path)
+		}
+	}
+	return checkOutput(output, kept...)
+}
+
+// announce prints a line about an output, unless the output itself went to standard output.
+func announce(output *destination.File, line string) {
+	if output.Path != destination.Stdout {
+		fmt.Println(line)
+	}
+}
+
 // writeFile has write fill a file that takes the place of the one at path only once it is whole.
 func writeFile(path string, write func(*os.File) error) error {
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
@@ -39,11 +92,4 @@ func writeFile(path string, write func(*os.File) error) error {
 		return failed(err)
 	}
 	return failed(file.CloseAtomicallyReplace())
-}
-
-// sameFile reports whether two paths lead to one file.
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -1,15 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"mien/sinks/destination"
 	"mien/sinks/format"
 	"mien/sinks/results"
 	"mien/sinks/study"
@@ -17,7 +17,6 @@ import (
 
 func summarizeCommand() *cobra.Command {
 	var design study.Design
-	var output string
 	var baseline time.Duration
 	command := &cobra.Command{
 		Use:   "summarize DIR",
@@ -33,20 +32,20 @@ h for a region in pixels.`,
 		Example: `  mien summarize results
   mien summarize results --events events.csv -o trials.csv`,
 	}
+	output := outputFlags(command, destination.Study, "",
+		"the `file` to write: .csv, .parquet, .arrow or .jsonl (default CSV on standard output)")
 	flags := command.Flags()
-	flags.StringVarP(&output, "output", "o", "", "the `file` to write: .csv, .parquet, .arrow or .jsonl (default CSV on standard output)")
 	flags.StringVar(&design.Events, "events", "", "the CSV `file` of onsets and offsets")
 	flags.StringVar(&design.Participants, "participants", "", "the CSV `file` that names tracks, regions or recordings")
 	flags.DurationVar(&baseline, "baseline", 2*time.Second, "the `length` of the baseline before each onset")
 	return onResults(command, func(folder *results.Folder) error {
-		kind := format.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")))
-		switch design.Baseline = baseline.Seconds(); {
-		case baseline <= 0:
+		if baseline <= 0 {
 			return errors.New("--baseline must be more than 0")
-		case output != "" && !kind.Known():
-			return fmt.Errorf("%s must end in .csv, .parquet, .arrow or .jsonl", output)
-		case sameFile(output, design.Events) || sameFile(output, design.Participants):
-			return fmt.Errorf("%s is one of the sheets; choose another name", output)
+		}
+		design.Baseline = baseline.Seconds()
+		output.Path = cmp.Or(output.Path, destination.Stdout)
+		if err := checkOutputOf(folder, output, design.Events, design.Participants); err != nil {
+			return err
 		}
 		s, err := study.Read(folder, design)
 		if errors.As(err, &study.SheetError{}) {
@@ -54,9 +53,7 @@ h for a region in pixels.`,
 		} else if err != nil {
 			return failed(err)
 		}
-		if output == "" {
-			return failed(s.Write(os.Stdout, format.CSV))
-		}
-		return writeFile(output, func(file *os.File) error { return s.Write(file, kind) })
+		kind := cmp.Or(format.Format(strings.TrimPrefix(output.Extension(), ".")), format.CSV)
+		return failed(output.Write(func(file *os.File) error { return s.Write(file, kind) }))
 	})
 }

@@ -2,16 +2,14 @@ package main
 
 import (
 	"fmt"
-	"image/jpeg"
-	"image/png"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"mien/sinks/destination"
 	"mien/topology"
 	"mien/topology/spec"
 )
@@ -59,41 +57,38 @@ func graphCommand() *cobra.Command {
 }
 
 func snapshotCommand() *cobra.Command {
-	var output string
+	const snapshot = destination.Picture("snapshot")
+	var output *destination.File
 	command := &cobra.Command{
 		Use:     "snapshot FILE CAMERA",
 		Short:   "Save a camera's current frame, with its zones and smallest face drawn on it",
 		Example: "  mien snapshot topology.yaml lobby -o lobby.png",
 		Args:    cobra.ExactArgs(2),
 		RunE: onTopology(func(command *cobra.Command, s *spec.Spec, args []string) error {
+			inputs := []string{args[0]}
 			var names []string
 			for _, source := range s.Sources {
 				names = append(names, strconv.Quote(source.Name))
+				inputs = append(inputs, source.URL)
 			}
 			i := slices.Index(names, strconv.Quote(args[1]))
 			if i < 0 {
 				return fmt.Errorf("%s has no source with that name; it has %s", args[0], strings.Join(names, ", "))
 			}
-			kind := strings.ToLower(filepath.Ext(output))
-			if !slices.Contains([]string{".png", ".jpg", ".jpeg"}, kind) {
-				return fmt.Errorf("%s must end in .png or .jpg", output)
+			if err := checkOutput(output, inputs...); err != nil {
+				return err
 			}
 			picture, err := topology.Snapshot(command.Context(), s.Sources[i], newLog())
 			if err != nil {
 				return failed(fmt.Errorf("%s: %w", names[i], err))
 			}
-			err = writeFile(output, func(file *os.File) error {
-				if kind == ".png" {
-					return png.Encode(file, picture)
-				}
-				return jpeg.Encode(file, picture, &jpeg.Options{Quality: 90})
-			})
-			if err == nil {
-				fmt.Println("wrote", output)
+			if err := snapshot.Write(*output, picture); err != nil {
+				return failed(err)
 			}
-			return err
+			fmt.Println("wrote", output.Path)
+			return nil
 		}),
 	}
-	command.Flags().StringVarP(&output, "output", "o", "snapshot.png", "the PNG or JPEG `file` to write")
+	output = outputFlags(command, snapshot.Kind(), "snapshot.png", "the PNG or JPEG `file` to write")
 	return command
 }

@@ -9,6 +9,8 @@ import (
 	"math"
 	"strconv"
 	"syscall"
+
+	"mien/codecs"
 )
 
 // ticks is the parts of a second in which an MP4's times are kept.
@@ -24,11 +26,16 @@ type Style struct {
 // ForBrowsers is an MP4 with its index first. Without a nominal rate, x264 would claim a level that no browser plays.
 var ForBrowsers = Style{"mp4", 30, map[string]string{"preset": "veryfast", "crf": "21", "movflags": "faststart"}}
 
+// Tool starts the name of the encoding tool in an MP4's index. A program that edits or copies the
+// video puts its own name there.
+const Tool = "Mien "
+
 // LikeACamera is a raw stream at a steady bit rate, with a key frame each second.
 func LikeACamera(fps, bitsPerSecond int) Style {
 	bits := strconv.Itoa(bitsPerSecond)
 	return Style{"h264", fps, map[string]string{
-		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits, "g": strconv.Itoa(fps), "x264-params": "scenecut=0:force-cfr=1",
+		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits,
+		"g": strconv.Itoa(fps), "x264-params": "scenecut=0:force-cfr=1",
 	}}
 }
 
@@ -47,7 +54,9 @@ type Encoder struct {
 func NewEncoder(path string, style Style, width, height int) (*Encoder, error) {
 	start()
 	e := &Encoder{frame: C.av_frame_alloc(), packet: C.av_packet_alloc(), step: ticks / 25}
-	e.frame.format, e.frame.width, e.frame.height, e.frame.pts = C.AV_PIX_FMT_YUV420P, C.int(width), C.int(height), -1
+	e.frame.format = C.AV_PIX_FMT_YUV420P
+	e.frame.width, e.frame.height = C.int(width), C.int(height)
+	e.frame.pts = -1
 	if err := e.open(path, style); err != nil {
 		e.Close()
 		return nil, err
@@ -64,12 +73,21 @@ func (e *Encoder) open(path string, style Style) error {
 	if err := check(C.avformat_alloc_output_context2(&format, nil, cString(style.container), cString("file:"+path))); err != nil {
 		return err
 	}
+	e.format = format
+	format.metadata = dictionary(map[string]string{"encoding_tool": Tool + codecs.Release()})
 	c := C.avcodec_alloc_context3(h264)
-	e.format, e.codec = format, c
-	c.width, c.height, c.pix_fmt, c.time_base = e.frame.width, e.frame.height, C.AV_PIX_FMT_YUV420P, C.AVRational{1, ticks}
+	e.codec = c
+	c.width, c.height = e.frame.width, e.frame.height
+	c.pix_fmt = C.AV_PIX_FMT_YUV420P
+	c.time_base = C.AVRational{1, ticks}
 	c.framerate = C.AVRational{C.int(style.rate), 1}
-	c.colorspace, c.color_primaries, c.color_trc, c.color_range = C.AVCOL_SPC_BT709, C.AVCOL_PRI_BT709, C.AVCOL_TRC_BT709, C.AVCOL_RANGE_MPEG
-	if c.thread_count, c.max_b_frames = 0, 0; format.oformat.flags&C.AVFMT_GLOBALHEADER != 0 {
+	c.colorspace = C.AVCOL_SPC_BT709
+	c.color_primaries = C.AVCOL_PRI_BT709
+	c.color_trc = C.AVCOL_TRC_BT709
+	c.color_range = C.AVCOL_RANGE_MPEG
+	c.thread_count = 0 // as many as there are cores
+	c.max_b_frames = 0
+	if format.oformat.flags&C.AVFMT_GLOBALHEADER != 0 {
 		c.flags |= C.AV_CODEC_FLAG_GLOBAL_HEADER
 	}
 	options := dictionary(style.options)
@@ -94,7 +112,8 @@ func (e *Encoder) open(path string, style Style) error {
 func (e *Encoder) Write(bgr []byte, pts float64) error {
 	scaler := e.scaler
 	err := check(C.mien_from_bgr(&scaler, e.frame, bytesOf(bgr)))
-	if e.scaler = scaler; err != nil {
+	e.scaler = scaler
+	if err != nil {
 		return err
 	}
 	next := max(C.int64_t(math.Round(pts*ticks)), e.frame.pts+1)
@@ -108,9 +127,11 @@ func (e *Encoder) Write(bgr []byte, pts float64) error {
 func (e *Encoder) encode(frame *C.AVFrame) error {
 	err := check(C.avcodec_send_frame(e.codec, frame))
 	for err == nil {
-		if err = check(C.avcodec_receive_packet(e.codec, e.packet)); errors.Is(err, syscall.EAGAIN) || errors.Is(err, io.EOF) {
+		err = check(C.avcodec_receive_packet(e.codec, e.packet))
+		if errors.Is(err, syscall.EAGAIN) || errors.Is(err, io.EOF) {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			e.packet.duration = e.step
 			err = check(C.av_interleaved_write_frame(e.format, e.packet))
 		}

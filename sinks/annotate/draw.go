@@ -20,17 +20,6 @@ var (
 	trackColours       = []color.RGBA{sky, orange, pink, yellow, {110, 220, 180, 255}}
 )
 
-// face is what is drawn of one.
-type face struct {
-	frame, track int64
-	pts          float64
-	box          codecs.Box
-	label        string
-	landmarks    []float32
-	// pose and gaze are nil where they are not known.
-	pose, gaze []float64
-}
-
 // pen draws on a view of a frame, and gathers the errors.
 type pen struct {
 	canvas *gocv.Mat
@@ -69,7 +58,9 @@ func (p *pen) ray(f face, from codecs.Point, x, y float64, colour color.RGBA) {
 
 // face draws the box and its label, and with details also the landmarks, the head's axes and the gaze.
 func (p *pen) face(f face, details bool) {
-	colour, box := trackColours[(f.track-1+int64(len(trackColours)))%int64(len(trackColours))], p.rectangle(f.box)
+	colours := int64(len(trackColours))
+	colour := trackColours[(f.track-1+colours)%colours]
+	box := p.rectangle(f.box)
 	p.note(gocv.Rectangle(p.canvas, box, colour, p.width))
 	if details && len(f.landmarks) == 2*codecs.LandmarkPoints {
 		p.details(f, min(max(float64(box.Dx())/160, 0.6), float64(p.width)))

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
+	"runtime"
 
 	"gocv.io/x/gocv"
 
@@ -19,6 +20,7 @@ func View(f *codecs.Frame, toView codecs.Affine, width, height int) (gocv.Mat, e
 	if err != nil {
 		return gocv.Mat{}, err
 	}
+	defer runtime.KeepAlive(pixels) // OpenCV reads them in place.
 	padded, err := gocv.NewMatFromBytes(f.Picture.Y.Height, columns, gocv.MatTypeCV8UC3, pixels)
 	if err != nil {
 		return padded, err
@@ -43,8 +45,10 @@ func View(f *codecs.Frame, toView codecs.Affine, width, height int) (gocv.Mat, e
 // Portrait returns a small JPEG of a face in a frame.
 func Portrait(f *codecs.Frame, box codecs.Box) ([]byte, error) {
 	const side, fine = 72, 4
-	zoom, centre := fine*side/(1.3*max(box.W, box.H)), box.Centre()
-	view, err := View(f, codecs.Shift(-centre.X, -centre.Y).Then(codecs.Scaling(zoom, zoom)).Then(codecs.Shift(fine*side/2, fine*side/2)), fine*side, fine*side)
+	zoom := fine * side / (1.3 * max(box.W, box.H))
+	centre := box.Centre()
+	aboutCentre := codecs.Shift(-centre.X, -centre.Y).Then(codecs.Scaling(zoom, zoom))
+	view, err := View(f, aboutCentre.Then(codecs.Shift(fine*side/2, fine*side/2)), fine*side, fine*side)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,8 @@ type tally struct {
 }
 
 func (t *tally) see(pts float64) {
-	if t.Frames++; t.Frames == 1 {
+	t.Frames++
+	if t.Frames == 1 {
 		t.Start = pts
 	}
 	t.End = max(t.End, pts)
@@ -76,6 +77,8 @@ type gathering struct {
 	photos *stream
 	// limit is the most bins in a series, and rows counts those since the last check.
 	limit, rows int
+	// landmarks is set if each track's best sighting is to have them.
+	landmarks bool
 }
 
 func (g *gathering) newTally(size int) tally {
@@ -103,7 +106,9 @@ func (g *gathering) frames() error {
 			return nil
 		} else if s == nil {
 			s = g.newStream(strings.Clone(row.Text(0)))
-			if g.streams[s.Name], s.Time = s, row.Int(2); s.Time == 0 && g.photos.Frames > 0 {
+			g.streams[s.Name] = s
+			s.Time = row.Int(2)
+			if s.Time == 0 && g.photos.Frames > 0 {
 				g.photos.Frames--
 				s.see(0)
 				s.series.bin(0, g.limit)[binFrames]++
@@ -135,7 +140,11 @@ func (g *gathering) faces() error {
 		columns = append(columns, unit.Name)
 	}
 	columns = append(columns, "yaw", "pitch", "roll")
-	values, photo := make(codecs.Floats, len(columns)-faceValues), ""
+	values := make(codecs.Floats, len(columns)-faceValues)
+	if g.landmarks {
+		columns = append(columns, "landmarks")
+	}
+	photo := ""
 	return g.Scan("faces", columns, func(row results.Row) error {
 		s, read := g.stream(row.Text(faceStream)), row.Known(faceValues)
 		if s.latest < row.Float(facePTS) || s.Faces == 0 { // between frames
@@ -144,10 +153,16 @@ func (g *gathering) faces() error {
 		for i := range values {
 			values[i] = float32(row.Float(faceValues + i))
 		}
-		if s.Faces++; s != g.photos {
-			g.trackOf(s, row).add(row, values, read, g.limit)
+		s.Faces++
+		if s != g.photos {
+			t := g.trackOf(s, row)
+			best := t.add(row, values, read, g.limit)
+			if best && g.landmarks {
+				t.best.Landmarks = slices.Clone(row.List(len(columns) - 1))
+			}
 		} else if photo != row.Text(faceStream) {
-			photo, s.counted = strings.Clone(row.Text(faceStream)), -1
+			photo = strings.Clone(row.Text(faceStream))
+			s.counted = -1
 		}
 		if read && !row.Flag(faceStatic) {
 			s.add(row, values[:len(s.Shares)], g.limit)
@@ -164,14 +179,16 @@ func (s *stream) add(row results.Row, probabilities codecs.Floats, limit int) {
 		bin[binProbabilities+i] += p
 	}
 	if row.Float(faceQuality) >= codecs.GoodQuality && s.counted != row.Int(faceFrame) {
-		s.Usable, s.counted = s.Usable+1, row.Int(faceFrame)
+		s.Usable++
+		s.counted = row.Int(faceFrame)
 		bin[binUsable]++
 	}
 }
 
 func (g *gathering) trackOf(s *stream, row results.Row) *track {
 	id := row.Int(faceTrack)
-	if s.latest = row.Float(facePTS); s.tracks[id] == nil {
+	s.latest = row.Float(facePTS)
+	if s.tracks[id] == nil {
 		s.tracks[id] = &track{tally: g.newTally(trackSize(len(s.Shares))), stream: s, id: id, Marks: [][4]float64{}}
 		g.tracks = append(g.tracks, s.tracks[id])
 		s.TrackCount++
@@ -179,11 +196,13 @@ func (g *gathering) trackOf(s *stream, row results.Row) *track {
 	return s.tracks[id]
 }
 
-func (t *track) add(row results.Row, values codecs.Floats, read bool, limit int) {
+// add counts a face, and reports whether it is the best view so far.
+func (t *track) add(row results.Row, values codecs.Floats, read bool, limit int) (best bool) {
 	pts, quality := row.Float(facePTS), row.Float(faceQuality)
 	bin := t.series.bin(pts, limit)
-	if t.see(pts); !read {
-		return
+	t.see(pts)
+	if !read {
+		return false
 	}
 	t.Shares[values[:len(t.Shares)].Top()]++
 	bin[0]++
@@ -196,9 +215,12 @@ func (t *track) add(row results.Row, values codecs.Floats, read bool, limit int)
 	if row.Flag(faceStatic) {
 		t.static++
 	}
-	if quality > t.quality+0.05 { // Of about equal views the first, which is the soonest to decode.
-		t.quality, t.best = quality, Sighting{row.Int(faceFrame), row.Box(faceBox)}
+	best = quality > t.quality+0.05 // Of about equal views the first, which is the soonest to decode.
+	if best {
+		t.quality = quality
+		t.best = Sighting{Frame: row.Int(faceFrame), Box: row.Box(faceBox)}
 	}
+	return best
 }
 
 // windows stands in for the faces of the streams that withhold them.
@@ -239,10 +261,12 @@ func (g *gathering) episodes() (marked int, err error) {
 		s.Episodes++
 		if t := s.tracks[row.Int(1)]; t != nil {
 			e := episode{t, [4]float64{float64(slices.Index(g.Run.Labels, row.Text(2))), hundredths(row.Float(3)), hundredths(row.Float(4))}}
-			if t.Episodes++; row.Flag(5) {
+			t.Episodes++
+			if row.Flag(5) {
 				e.mark[3] = 1
 			}
-			if kept = append(kept, e); len(kept) > 2*shownEpisodes {
+			kept = append(kept, e)
+			if len(kept) > 2*shownEpisodes {
 				trim()
 			}
 		}

@@ -20,11 +20,13 @@ var script string
 
 // Sighting is a face in the frame with this index.
 type Sighting struct {
-	Frame int64
-	Box   codecs.Box
+	Frame     int64
+	Box       codecs.Box
+	Landmarks []float32
 }
 
-// Photographer returns a small JPEG of each sighting in a stream. They are in order of frame.
+// Photographer returns a small JPEG of each sighting in a stream, or nil for one that it cannot show.
+// The sightings are in order of frame.
 type Photographer func(stream string, sightings []Sighting) ([][]byte, error)
 
 // page is what report.js gets.
@@ -49,7 +51,7 @@ type page struct {
 
 // Write writes the page. It shows faces only if it is given a photographer.
 func Write(w io.Writer, folder *results.Folder, title string, photograph Photographer) (err error) {
-	g := &gathering{Folder: folder, streams: map[string]*stream{}, limit: mostBins}
+	g := &gathering{Folder: folder, streams: map[string]*stream{}, limit: mostBins, landmarks: photograph != nil}
 	p := page{Title: title, Labels: folder.Run.Labels, Version: codecs.Release()}
 	for _, unit := range codecs.Units {
 		p.Units = append(p.Units, [2]string{unit.Name, unit.Action})
@@ -78,13 +80,15 @@ func Write(w io.Writer, folder *results.Folder, title string, photograph Photogr
 
 func (p *page) readManifests(g *gathering) error {
 	inputs, latest, err := g.Inputs()
-	p.Model, p.Faults = latest.Models["expression"], [][2]string{}
+	p.Model = latest.Models["expression"]
+	p.Faults = [][2]string{}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		input := inputs[name]
 		if input.Status == codecs.Complete || input.Status == codecs.Interrupted && input.Path == "" { // which is how a camera ends
 			continue
 		}
-		if p.FaultCount++; len(p.Faults) < shownStreams {
+		p.FaultCount++
+		if len(p.Faults) < shownStreams {
 			p.Faults = append(p.Faults, [2]string{name, cmp.Or(input.Cause, string(input.Status))})
 		}
 	}
@@ -97,13 +101,18 @@ func (p *page) choose(g *gathering) {
 		return cmp.Or(cmp.Compare(b.Frames, a.Frames), strings.Compare(a.Name, b.Name))
 	})
 	for i, s := range append(streams, g.photos) {
-		p.All.Frames, p.All.Usable, p.All.Tracks = p.All.Frames+s.Frames, p.All.Usable+s.Usable, p.All.Tracks+s.TrackCount
-		p.All.Episodes, p.All.Seconds = p.All.Episodes+s.Episodes, p.All.Seconds+s.End-s.Start+s.gap()
+		p.All.Frames += s.Frames
+		p.All.Usable += s.Usable
+		p.All.Tracks += s.TrackCount
+		p.All.Episodes += s.Episodes
+		p.All.Seconds += s.End - s.Start + s.gap()
 		if i >= shownStreams {
 			delete(g.streams, s.Name)
 		}
 	}
-	p.All.Streams, p.Photos, p.Streams = len(streams), g.photos, append([]*stream{}, streams[:min(len(streams), shownStreams)]...)
+	p.All.Streams = len(streams)
+	p.Photos = g.photos
+	p.Streams = append([]*stream{}, streams[:min(len(streams), shownStreams)]...)
 	slices.SortFunc(p.Streams, func(a, b *stream) int { return strings.Compare(a.Name, b.Name) })
 	g.fit(allBins)
 	for _, s := range p.Streams {
@@ -112,7 +121,9 @@ func (p *page) choose(g *gathering) {
 		})
 		for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
 			t := s.tracks[id]
-			t.ID, t.Static, s.Tracks = strconv.FormatInt(id, 10), 2*t.static > t.Frames, append(s.Tracks, t)
+			t.ID = strconv.FormatInt(id, 10)
+			t.Static = 2*t.static > t.Frames
+			s.Tracks = append(s.Tracks, t)
 			t.Series = t.series.pack(s.gap(), trackMeans)
 		}
 	}

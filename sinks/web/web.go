@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 
 	"mien/codecs"
 )
@@ -46,4 +47,21 @@ func Write(w io.Writer, title, script string, data any) error {
 </html>
 `, html.EscapeString(codecs.Release()), base64.StdEncoding.EncodeToString(sum[:]), html.EscapeString(title), style, text, script)
 	return err
+}
+
+// head matches the start of a page up to its title: by the generator, or in a page that names none, by
+// the whole of its head.
+var head = regexp.MustCompile(`^<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n` +
+	`(?:<meta name="generator" content="Mien (?s:.*?)|<meta name="viewport" .*\n` +
+	`<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; .*\n` +
+	`<link rel="icon" href="data:,">\n)<title>(Mien: [^<]*)</title>`)
+
+// Title returns the title of a page that Write wrote, and "" for anything else.
+func Title(page io.Reader) string {
+	start, _ := io.ReadAll(io.LimitReader(page, 8<<10))
+	match := head.FindSubmatch(start)
+	if match == nil {
+		return ""
+	}
+	return html.UnescapeString(string(match[1]))
 }
