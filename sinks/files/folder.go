@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,27 +15,34 @@ import (
 	"mien/codecs"
 )
 
-// Folder is the open output folders. Maintain may run beside the other methods, but not beside itself
-// or Close. After an error, what reached the journal is finished by the next Open.
+// Folder is the open output folders. All its methods may run at once, but none beside Close. After
+// an error, what reached the journal is finished by the next Open.
 type Folder struct {
 	options Options
-	// home holds the journal and the state.
-	home  Output
-	run   codecs.Run
-	locks []*flock.Flock
-	// These belong to Maintain. stuck is the error of a roll, after which state is not to be trusted.
-	state   state
-	stuck   error
-	expired []time.Time
-	// rolling is held while rows are between the journal and the parts.
+	locks   []*flock.Flock
+
+	// rolling guards the store, and is held while rows are between the journal and the parts. While
+	// marks are held, only Write uses the store.
 	rolling sync.RWMutex
+	store   *store
+	// stuck is the error of a roll, after which the store's state is not to be trusted.
+	stuck error
+	// expired has the time at which each output's old parts were last deleted.
+	expired []time.Time
+
+	// syncing is held while the journal is synced or closed. The system reports a failed write to
+	// only one of two syncs that run at once.
+	syncing sync.Mutex
 
 	mutex   sync.Mutex
 	streams map[codecs.Token]codecs.Position
+	// held has each stream's marks until Overwrite clears the folders, and is nil from then on.
+	held map[codecs.Token][]*codecs.Frame
 	// journal is nil until there is something to put in it. number is that of the last one created.
 	journal *journal
 	number  int
-	broken  error
+	// broken is the error of a write or sync, after which nothing more is written.
+	broken error
 }
 
 // Position returns how far a stream has come, and whether it is known at all.
@@ -53,70 +60,122 @@ func (f *Folder) Positions() map[codecs.Token]codecs.Position {
 	return maps.Clone(f.streams)
 }
 
-// Write appends frames, which must be the next of their streams. They then outlive the process.
+// Write appends frames, which must be the next of their streams. They then outlive the process, but
+// for the marks that come before Overwrite has a frame.
 func (f *Folder) Write(frames []*codecs.Frame) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.broken == nil && f.journal == nil {
-		f.number++
-		f.journal, f.broken = createJournal(f.home.journal(f.number), f.run)
+	if f.broken == nil {
+		f.broken = f.write(frames)
 	}
-	if f.broken != nil {
-		return f.broken
-	}
-	for _, frame := range frames {
-		f.journal.add(frame)
-		advance(f.streams, frame)
-	}
-	f.broken = f.journal.flush()
 	return f.broken
 }
 
-// Sync makes all that was written outlive the machine. Writes go on meanwhile.
-func (f *Folder) Sync() error {
-	f.mutex.Lock()
-	j, broken := f.journal, f.broken
-	f.mutex.Unlock()
-	if j == nil || broken != nil {
-		return broken
+func (f *Folder) write(frames []*codecs.Frame) (err error) {
+	if f.held != nil {
+		if !slices.ContainsFunc(frames, (*codecs.Frame).Analysed) {
+			f.hold(frames)
+			return nil
+		}
+		frames, err = f.overwrite(frames)
+		if err != nil {
+			return err
+		}
 	}
-	if err := j.file.Sync(); !errors.Is(err, os.ErrClosed) { // Maintain syncs before it closes.
+	if f.journal == nil {
+		f.number++
+		f.journal, err = createJournal(f.store.home, f.number, f.store.run)
+		if err != nil {
+			return err
+		}
+	}
+	if err := f.journal.write(frames); err != nil {
 		return err
 	}
+	for _, frame := range frames {
+		advance(f.streams, frame)
+	}
 	return nil
+}
+
+// Sync makes all that was written outlive the machine. Writes go on meanwhile, and it waits for no roll.
+func (f *Folder) Sync() error {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	f.mutex.Lock()
+	j := f.journal
+	f.mutex.Unlock()
+	var err error
+	if j != nil { // The journals before it were synced as they were sealed.
+		err = j.file.Sync()
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.broken = cmp.Or(f.broken, err)
+	return f.broken
 }
 
 // Maintain rolls the journal if that is due, or asked for with now, and deletes expired parts.
 func (f *Folder) Maintain(now bool) error {
 	f.rolling.Lock()
 	defer f.rolling.Unlock()
-	due, err := f.seal(now)
-	if err == nil && due && f.stuck == nil {
+	if f.waitsToOverwrite() {
+		return nil
+	}
+	if f.stuck == nil && f.due(now) {
 		f.stuck = f.roll()
 	}
-	err = cmp.Or(err, f.stuck)
+	return errors.Join(f.stuck, f.expire())
+}
+
+func (f *Folder) due(now bool) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	j := f.journal
+	return j != nil && (now || j.size >= f.options.RollSize || time.Since(j.started) >= f.options.RollEvery)
+}
+
+func (f *Folder) roll() error {
+	_ = f.Sync() // This leaves little for seal to sync, which holds up writes. What a full disk left is still rolled.
+	sealed, err := f.seal()
+	if err != nil {
+		return err
+	}
+	return f.store.roll(sealed.number, sealed.replaced)
+}
+
+// seal closes the journal. It is synced before the next is begun, so that only the last can be torn.
+func (f *Folder) seal() (*journal, error) {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	sealed := f.journal
+	f.journal = nil
+	err := errors.Join(sealed.file.Sync(), sealed.file.Close())
+	f.broken = cmp.Or(f.broken, err)
+	return sealed, err
+}
+
+func (f *Folder) expire() (err error) {
 	for i, o := range f.options.Outputs {
-		if err == nil && o.Retain > 0 && time.Since(f.expired[i]) > min(o.Retain, 10*time.Minute) {
-			f.expired[i], err = time.Now(), o.expire()
+		if o.Retain > 0 && time.Since(f.expired[i]) > min(o.Retain, 10*time.Minute) {
+			f.expired[i] = time.Now()
+			err = errors.Join(err, o.expire())
 		}
 	}
 	return err
 }
 
-// seal closes the journal if it is due to roll.
-func (f *Folder) seal(now bool) (due bool, err error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	j := f.journal
-	if j == nil || !now && j.size < f.options.RollSize && time.Since(j.started) < f.options.RollEvery {
-		return false, nil
-	}
-	err = errors.Join(j.file.Sync(), j.file.Close())
-	f.journal, f.broken = nil, cmp.Or(f.broken, err)
-	return true, err
-}
-
 // Close rolls what is left, and gives the folders up.
 func (f *Folder) Close() error {
-	return errors.Join(cmp.Or(f.Maintain(true), f.writeManifest(time.Now().UTC())), f.unlock())
+	err := f.Maintain(true)
+	if f.journal != nil { // A roll has failed, and the next Open takes this journal too.
+		_, sealErr := f.seal()
+		err = errors.Join(err, sealErr)
+	}
+	if f.stuck == nil && f.held == nil {
+		err = errors.Join(err, f.store.writeManifest(time.Now().UTC()))
+	}
+	return errors.Join(err, f.unlock())
 }

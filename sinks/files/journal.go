@@ -1,15 +1,11 @@
 package files
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"mien/codecs"
@@ -21,112 +17,52 @@ const entryHeader = 8
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+// journal is one that is being written.
 type journal struct {
 	file    *os.File
-	size    int64
+	number  int
 	started time.Time
-	buffer  []byte
+	// size counts the bytes in the file, and buffer has those that follow.
+	size     int64
+	buffer   []byte
+	replaced replacements
 }
 
-func createJournal(path string, run codecs.Run) (*journal, error) {
+func createJournal(home Output, number int, run codecs.Run) (*journal, error) {
+	path := home.journal(number)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{file: file, started: time.Now()}
-	j.add(run)
+	j := &journal{file: file, number: number, started: time.Now(), replaced: replacements{}}
+	j.buffer = appendEntry(nil, run)
 	if err := errors.Join(j.flush(), syncDir(filepath.Dir(path))); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return j, nil
 }
 
-func (j *journal) add(value any) {
-	data := codecs.Marshal(value)
-	j.buffer = binary.LittleEndian.AppendUint32(j.buffer, uint32(len(data)))
-	j.buffer = binary.LittleEndian.AppendUint32(j.buffer, crc32.Checksum(data, castagnoli))
-	j.buffer = append(j.buffer, data...)
+// write hands frames to the system, where they outlive this process.
+func (j *journal) write(frames []*codecs.Frame) error {
+	for _, frame := range frames {
+		j.replaced.note(entry{Frame: frame, offset: j.size + int64(len(j.buffer))})
+		j.buffer = appendEntry(j.buffer, frame)
+	}
+	return j.flush()
 }
 
-// flush hands the added entries to the system, where they outlive this process.
 func (j *journal) flush() error {
 	n, err := j.file.Write(j.buffer)
-	j.size, j.buffer = j.size+int64(n), j.buffer[:0]
+	j.size += int64(n)
+	j.buffer = j.buffer[:0]
 	return err
 }
 
-// entries reads a journal.
-type entries struct {
-	reader *bufio.Reader
-	// left counts the bytes not yet read.
-	left int
-	data []byte
-}
-
-func readJournal(file io.Reader, size int64) *entries {
-	return &entries{reader: bufio.NewReaderSize(file, 1<<16), left: int(size)}
-}
-
-// next reads an entry into value. It returns io.EOF at the end, which is the first entry that is not
-// whole: a crash tears only what was not yet synced, and so not yet acknowledged.
-func (e *entries) next(value any) error {
-	var header [entryHeader]byte
-	_, err := io.ReadFull(e.reader, header[:])
-	if err == nil {
-		size := int(binary.LittleEndian.Uint32(header[:]))
-		if e.left -= entryHeader + size; size == 0 || e.left < 0 {
-			return io.EOF
-		}
-		e.data = append(e.data[:0], make([]byte, size)...)
-		_, err = io.ReadFull(e.reader, e.data)
-	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return io.EOF
-	case err != nil:
-		return err
-	case crc32.Checksum(e.data, castagnoli) != binary.LittleEndian.Uint32(header[4:]):
-		return io.EOF
-	}
-	if err := codecs.Unmarshal(e.data, value); err != nil {
-		return fmt.Errorf("an entry cannot be read: %s", err.Error()) // not wrapped: it must not pass for the end
-	}
-	return nil
-}
-
-// frames yields the entries that are left, and last the error that ends them. It decodes ahead, on another core.
-func (e *entries) frames(yield func(*codecs.Frame, error) bool) {
-	const chunk = 1 << 18 // bytes
-	var err error
-	var decoder sync.WaitGroup
-	chunks, done := make(chan []*codecs.Frame, 2), make(chan struct{})
-	defer decoder.Wait()
-	defer close(done)
-	decoder.Go(func() {
-		defer close(chunks)
-		for err == nil {
-			var frames []*codecs.Frame
-			for until := e.left - chunk; err == nil && e.left > until; {
-				f := new(codecs.Frame)
-				if err = e.next(f); err == nil {
-					frames = append(frames, f)
-				}
-			}
-			select {
-			case chunks <- frames:
-			case <-done:
-				return
-			}
-		}
-	})
-	for frames := range chunks {
-		for _, f := range frames {
-			if !yield(f, nil) {
-				return
-			}
-		}
-	}
-	yield(nil, err)
+func appendEntry(buffer []byte, value any) []byte {
+	data := codecs.Marshal(value)
+	buffer = binary.LittleEndian.AppendUint32(buffer, uint32(len(data)))
+	buffer = binary.LittleEndian.AppendUint32(buffer, crc32.Checksum(data, castagnoli))
+	return append(buffer, data...)
 }
 
 func syncDir(path string) error {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,21 +12,37 @@ import (
 	"mien/sinks/results"
 )
 
-// writeManifest gives each folder the run's manifest, with the inputs' outcomes as they stand.
-func (f *Folder) writeManifest(ended time.Time) error {
-	m := f.options.Manifest
-	m.Format = results.ManifestFormat
-	m.Run = f.run.ID
-	m.Version = codecs.Release()
-	m.Models = f.run.Models
-	m.Ended = ended
-	m.Inputs = listInputs(m, f.streams)
-	for _, o := range f.options.Outputs {
-		path := results.ManifestPath(o.Dir, f.run.ID)
+// writeManifest gives each folder the run's manifest, with the inputs as the parts hold them.
+func (s *store) writeManifest(ended time.Time) error {
+	manifest := s.manifest
+	manifest.Format = results.ManifestFormat
+	manifest.Run = s.run.ID
+	manifest.Version = codecs.Release()
+	manifest.Models = s.run.Models
+	manifest.Ended = ended
+	return s.saveManifest(manifest)
+}
+
+// updateManifest brings the manifest of a journal's run up to date with the state.
+func (s *store) updateManifest(run string) error {
+	if run == s.run.ID {
+		return s.writeManifest(time.Time{})
+	}
+	manifest, err := results.ReadManifest(results.ManifestPath(s.home.Dir, run))
+	if err != nil { // It was deleted or damaged, and the run's rows still need their inputs listed.
+		manifest = results.Manifest{Format: results.ManifestFormat, Run: run, Settings: s.state.Settings}
+	}
+	return s.saveManifest(manifest)
+}
+
+func (s *store) saveManifest(manifest results.Manifest) error {
+	manifest.Inputs = listInputs(manifest, s.state.Streams)
+	for _, o := range s.outputs {
+		path := results.ManifestPath(o.Dir, manifest.Run)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := writeJSON(path, m, o.scratch()); err != nil {
+		if err := writeJSON(path, manifest, o.scratch()); err != nil {
 			return err
 		}
 	}
@@ -36,39 +53,45 @@ func (f *Folder) writeManifest(ended time.Time) error {
 // After them come the run's other streams, such as a camera that a reload has added.
 func listInputs(manifest results.Manifest, streams map[codecs.Token]codecs.Position) (inputs []results.Input) {
 	tokens := slices.Sorted(maps.Keys(streams))
-	nameOfPath := map[string]string{}
+	byPath := map[string]codecs.Token{}
+	byName := map[string]codecs.Token{} // A manifest that was read back has lost what is not UTF-8.
 	for _, token := range tokens {
-		nameOfPath[streams[token].Path] = streams[token].Name
+		byPath[streams[token].Path] = token
+		byName[plainName(streams[token].Name)] = token
 	}
-	listed := map[string]bool{}
-	list := func(input results.Input) {
-		if !listed[input.Stream] {
-			listed[input.Stream] = true
-			inputs = append(inputs, withPosition(input, streams[codecs.TokenOf(input.Stream)]))
+	listed := map[codecs.Token]bool{}
+	list := func(input results.Input, token codecs.Token) {
+		if !listed[token] {
+			listed[token] = true
+			inputs = append(inputs, withPosition(input, streams[token]))
 		}
 	}
 	for _, input := range manifest.Inputs {
-		_, known := streams[codecs.TokenOf(input.Stream)]
-		if !known && input.Path != "" {
-			if stored, found := nameOfPath[resolveLinks(input.Path)]; found {
-				input.Stream = stored
+		token := codecs.TokenOf(input.Stream)
+		if _, known := streams[token]; !known {
+			stored := byName[plainName(input.Stream)]
+			if stored == "" && input.Path != "" {
+				stored = byPath[resolveLinks(input.Path)]
 			}
+			token = cmp.Or(stored, token)
 		}
-		list(input)
+		list(input, token)
 	}
 	for _, token := range tokens {
-		if position := streams[token]; position.Last.Run == manifest.Run {
-			list(results.Input{Stream: position.Name, Path: position.Path})
+		if streams[token].Last.Run == manifest.Run {
+			list(results.Input{Path: streams[token].Path}, token)
 		}
 	}
 	return inputs
 }
 
-// withPosition returns an input with what its stream's position says of it.
+// withPosition returns an input with what its stream's position says of it. The position is zero if
+// the stream is not stored.
 func withPosition(input results.Input, position codecs.Position) results.Input {
+	input.Stream = cmp.Or(position.Name, input.Stream)
 	input.Run = position.Last.Run
 	input.Outcome = codecs.Outcome{Status: codecs.Interrupted}
-	if position.End != nil {
+	if position.End != nil && !position.Stale {
 		input.Outcome = *position.End
 	}
 	input.Content = nil
@@ -78,7 +101,8 @@ func withPosition(input results.Input, position codecs.Position) results.Input {
 	return input
 }
 
-// fillPaths gives the streams of format 1 the paths that the manifests have for them.
+// fillPaths gives the streams of format 1, and those known only by their rows, the paths
+// that the manifests have for them.
 func fillPaths(home Output, streams map[codecs.Token]codecs.Position) {
 	inputs, _, _ := (&results.Folder{Dir: home.Dir}).Inputs() // Without a path, a stream is still known by its name.
 	for token, position := range streams {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"mien/sinks/format"
@@ -24,7 +23,14 @@ type Output struct {
 func (o Output) private(name string) string { return filepath.Join(o.Dir, ".mien", name) }
 func (o Output) state() string              { return o.private("state.json") }
 func (o Output) scratch() string            { return o.private("tmp") }
+func (o Output) damaged() string            { return o.private("damaged") }
 func (o Output) journal(n int) string       { return o.private(fmt.Sprintf("journal-%06d", n)) }
+
+// lacks reports whether a table has no part.
+func (o Output) lacks(table string) bool {
+	parts, _ := results.Parts(o.Dir, table) // Only a wrong pattern fails.
+	return len(parts) == 0
+}
 
 // remove deletes files, and the folder of each day that this leaves empty.
 func remove[Path ~string](paths ...Path) error {
@@ -32,7 +38,7 @@ func remove[Path ~string](paths ...Path) error {
 		if err := os.Remove(string(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if _, dated := results.Part(path).Day(); dated {
+		if dated(results.Part(path)) {
 			_ = os.Remove(filepath.Dir(string(path))) // It stays if it holds anything else.
 		}
 	}
@@ -43,15 +49,15 @@ func remove[Path ~string](paths ...Path) error {
 func (o Output) expire() error {
 	parts, err := results.Parts(o.Dir, "")
 	for _, part := range parts {
-		_, dated := part.Day()
-		if info, statErr := os.Stat(string(part)); statErr == nil && dated && time.Since(info.ModTime()) > o.Retain {
+		info, statErr := os.Stat(string(part))
+		if statErr == nil && dated(part) && time.Since(info.ModTime()) > o.Retain {
 			err = errors.Join(err, remove(part))
 		}
 	}
 	return err
 }
 
-// clear deletes the state first, so that a folder left half cleared is never taken for a whole one.
+// clear deletes all that Mien wrote. The state goes last, so that it tells what a half cleared folder lacks.
 func (o Output) clear() error {
 	journals, journalsErr := results.Journals(o.Dir)
 	manifests, manifestsErr := results.ManifestPaths(o.Dir)
@@ -59,8 +65,11 @@ func (o Output) clear() error {
 	if err := errors.Join(journalsErr, manifestsErr, partsErr); err != nil {
 		return err
 	}
-	if err := remove(slices.Concat([]string{o.state()}, journals, manifests)...); err != nil {
+	if err := errors.Join(o.removeReports(), os.RemoveAll(o.damaged()), remove(journals...)); err != nil {
 		return err
 	}
-	return remove(parts...)
+	if err := remove(parts...); err != nil {
+		return err
+	}
+	return remove(append(manifests, o.state())...)
 }

@@ -2,18 +2,20 @@ package flight
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"mien/codecs"
+	"mien/sinks/format"
 	"mien/sinks/results"
 )
 
@@ -45,12 +47,18 @@ func parseQuery(ticket []byte, run codecs.Run) (q query, err error) {
 	if err := decoder.Decode(&q); err != nil {
 		return q, fmt.Errorf(`a ticket is JSON with table, and optionally stream, from, to and live: %w`, err)
 	}
-	var known bool
-	if q.table, known = codecs.TableNamed(run, q.Table); !known {
+	tables := codecs.Tables(run) // A stored table that the folder lacks has no rows.
+	if q.Live {
+		tables = codecs.Written(run)
+	}
+	at := slices.IndexFunc(tables, func(t codecs.Table) bool { return t.Name == q.Table })
+	if at < 0 {
 		return q, fmt.Errorf("there is no table %q", q.Table)
-	} else if q.Live && (q.From != nil || q.To != nil) {
+	}
+	if q.Live && (q.From != nil || q.To != nil) {
 		return q, errors.New("live rows start now, and take no from or to")
 	}
+	q.table = tables[at]
 	return q, nil
 }
 
@@ -65,53 +73,35 @@ func (q query) covers(part results.Part) bool {
 
 // filter passes on those of a record's rows that are asked for.
 func (q query) filter(ctx context.Context, record arrow.Record, to func(arrow.Record) error) error {
-	column := func(names ...string) arrow.Array {
-		if at := record.Schema().FieldIndices(names[0]); at != nil {
-			return record.Column(at[0])
-		}
-		return record.Column(record.Schema().FieldIndices(names[1])[0])
-	}
-	streams, times, seconds := column("stream").(*array.String), column("time").(*array.Timestamp), column("pts", "start").(*array.Float64)
-	since := func(b *bound, row int) float64 {
-		if b.time.IsZero() {
-			return seconds.Value(row) - b.seconds
-		} else if times.IsNull(row) {
-			return math.NaN()
-		}
-		return float64(int64(times.Value(row)) - b.time.UnixMicro())
-	}
-	var runs [][2]int64
-	for row := range streams.Len() {
-		switch wanted := (q.Stream == "" || streams.Value(row) == q.Stream) && (q.From == nil || since(q.From, row) >= 0) && (q.To == nil || since(q.To, row) < 0); {
-		case wanted && runs != nil && runs[len(runs)-1][1] == int64(row):
-			runs[len(runs)-1][1]++
-		case wanted:
-			runs = append(runs, [2]int64{int64(row), int64(row) + 1})
-		}
-	}
-	if runs == nil {
-		return ctx.Err()
-	} else if runs[0] == [2]int64{0, record.NumRows()} {
-		return to(record)
-	}
-	chosen, err := pick(record, runs)
-	if err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer chosen.Release()
-	return to(chosen)
+	streams := column(record, "stream").(*array.String)
+	times := column(record, "time").(*array.Timestamp)
+	seconds := cmp.Or(column(record, "pts"), column(record, "start")).(*array.Float64)
+	// since is NaN for a row that has no value on the bound's scale, and so is in no range.
+	since := func(b *bound, row int) float64 {
+		switch {
+		case b.time.IsZero() && seconds.IsValid(row):
+			return seconds.Value(row) - b.seconds
+		case !b.time.IsZero() && times.IsValid(row):
+			return float64(int64(times.Value(row)) - b.time.UnixMicro())
+		}
+		return math.NaN()
+	}
+	wanted := func(row int) bool {
+		return (q.Stream == "" || streams.Value(row) == q.Stream) &&
+			(q.From == nil || since(q.From, row) >= 0) &&
+			(q.To == nil || since(q.To, row) < 0)
+	}
+	return format.Select(record, wanted, to)
 }
 
-// pick joins some runs of a record's rows. Arrow v15's own filter panics on some columns of lists.
-func pick(record arrow.Record, runs [][2]int64) (_ arrow.Record, err error) {
-	columns, slices := make([]arrow.Array, record.NumCols()), make([]arrow.Array, len(runs))
-	for c, column := range record.Columns() {
-		for i, run := range runs {
-			slices[i] = array.NewSlice(column, run[0], run[1])
-		}
-		if columns[c], err = array.Concatenate(slices, memory.DefaultAllocator); err != nil {
-			return nil, err
-		}
+// column returns nil if the record has none of this name.
+func column(record arrow.Record, name string) arrow.Array {
+	at := record.Schema().FieldIndices(name)
+	if at == nil {
+		return nil
 	}
-	return array.NewRecord(record.Schema(), columns, int64(columns[0].Len())), nil
+	return record.Column(at[0])
 }

@@ -28,11 +28,32 @@ func readArrow(file *os.File, _ *arrow.Schema, each func(arrow.Record) error) er
 		return err
 	}
 	defer reader.Close()
-	for i := 0; i < reader.NumRecords() && err == nil; i++ {
-		var record arrow.Record
-		if record, err = reader.Record(i); err == nil {
-			err = each(record)
+	return arrowRecords(reader, each)
+}
+
+func filterArrow(file *os.File, to *filter) error {
+	reader, err := ipc.NewFileReader(file)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	writer, err := writeArrow(to.output, reader.Schema())
+	if err != nil {
+		return err
+	}
+	to.encoder = writer
+	return arrowRecords(reader, to.record)
+}
+
+func arrowRecords(reader *ipc.FileReader, each func(arrow.Record) error) error {
+	for i := range reader.NumRecords() {
+		record, err := reader.Record(i)
+		if err != nil {
+			return err
+		}
+		if err := each(record); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -4,12 +4,10 @@ package format
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
 )
 
 // Format is a kind of file. Its name is also its extension.
@@ -23,11 +21,13 @@ const (
 	JSONL   Format = "jsonl"
 )
 
-// codec is how a format is written and read. read need only give the schema's columns, in any order.
+// codec is how a format is written and read. read need only give those of the schema's columns that the
+// file has, in any order.
 type codec struct {
 	write   func(w *output, schema *arrow.Schema) (encoder, error)
 	columns func(file *os.File) ([]string, error)
 	read    func(file *os.File, schema *arrow.Schema, each func(arrow.Record) error) error
+	filter  func(file *os.File, to *filter) error
 }
 
 type encoder interface {
@@ -36,14 +36,16 @@ type encoder interface {
 }
 
 var codecs = map[Format]codec{
-	Arrow:   {writeArrow, arrowColumns, readArrow},
-	Parquet: {writeParquet, parquetColumns, readParquet},
-	CSV:     {writeCSV, csvColumns, readCSV},
-	JSONL:   {writeJSONL, jsonColumns, readJSONL},
+	Arrow:   {writeArrow, arrowColumns, readArrow, filterArrow},
+	Parquet: {writeParquet, parquetColumns, readParquet, filterParquet},
+	CSV:     {writeCSV, csvColumns, readCSV, filterCSV},
+	JSONL:   {writeJSONL, jsonColumns, readJSONL, filterJSONL},
 }
 
 // Known reports whether f is one of the formats.
 func (f Format) Known() bool { return codecs[f].write != nil }
+
+const bufferBytes = 256 << 10
 
 // output keeps its errors for Flush, because the Parquet writer panics on some and drops others.
 type output struct {
@@ -70,7 +72,7 @@ type Writer struct {
 
 // NewWriter starts a table. With piped set, Arrow is written as a stream and not as a file.
 func (f Format) NewWriter(w io.Writer, schema *arrow.Schema, piped bool) (*Writer, error) {
-	o := &output{buffer: bufio.NewWriterSize(w, 256<<10), piped: piped}
+	o := &output{buffer: bufio.NewWriterSize(w, bufferBytes), piped: piped}
 	e, err := codecs[f].write(o, schema)
 	return &Writer{e, o}, err
 }
@@ -82,59 +84,6 @@ func (w *Writer) Write(record arrow.Record) error {
 
 // Close ends the table, and leaves open what it was written to.
 func (w *Writer) Close() error { return errors.Join(w.encoder.Close(), w.output.buffer.Flush()) }
-
-// Columns returns the names of a file's columns. An empty JSON Lines file has none.
-func (f Format) Columns(path string) (names []string, err error) {
-	err = within(path, func(file *os.File) (err error) {
-		names, err = codecs[f].columns(file)
-		return err
-	})
-	return names, err
-}
-
-// Read calls each with a file's records, cut down to the columns of a schema. A record is valid
-// only during its call.
-func (f Format) Read(path string, schema *arrow.Schema, each func(arrow.Record) error) (err error) {
-	var stopped error
-	err = within(path, func(file *os.File) error {
-		return codecs[f].read(file, schema, func(record arrow.Record) error {
-			columns := make([]arrow.Array, schema.NumFields())
-			for i, field := range schema.Fields() {
-				at := record.Schema().FieldIndices(field.Name)
-				if len(at) != 1 {
-					return fmt.Errorf("it lacks the column %s", field.Name)
-				}
-				columns[i] = record.Column(at[0])
-			}
-			chosen := array.NewRecord(schema, columns, record.NumRows())
-			defer chosen.Release()
-			stopped = each(chosen)
-			return stopped
-		})
-	})
-	if stopped != nil {
-		return stopped
-	}
-	return err
-}
-
-// within opens a file for read, whose error then names it. Arrow's readers panic on damage.
-func within(path string, read func(*os.File) error) (err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-		if err != nil {
-			err = fmt.Errorf("%s cannot be read: %w", path, err)
-		}
-	}()
-	return read(file)
-}
 
 func names(schema *arrow.Schema) (all []string) {
 	for _, field := range schema.Fields() {

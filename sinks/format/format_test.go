@@ -3,12 +3,15 @@ package format_test
 import (
 	"bytes"
 	"flag"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -78,6 +81,83 @@ func TestCSVKeepsFormulasAsText(t *testing.T) {
 	}
 }
 
+// without returns a record with some columns left out, as an older release would have written it.
+func without(r arrow.Record, names ...string) arrow.Record {
+	var fields []arrow.Field
+	var columns []arrow.Array
+	for i, field := range r.Schema().Fields() {
+		if !slices.Contains(names, field.Name) {
+			fields = append(fields, field)
+			columns = append(columns, r.Column(i))
+		}
+	}
+	metadata := r.Schema().Metadata()
+	return array.NewRecord(arrow.NewSchema(fields, &metadata), columns, r.NumRows())
+}
+
+func TestColumnThatAFileLacksIsNull(t *testing.T) {
+	face := synthetic.Noisy(1, rand.New(rand.NewPCG(1, 1)))
+	whole := record(synthetic.Frame("a", 0, face, face))
+	lacking := []string{"time", "track", "landmarks", "emotion", "occluded", "au12"}
+	onlyNew := arrow.NewSchema([]arrow.Field{{Name: "zone", Type: arrow.BinaryTypes.String}}, nil)
+	for _, f := range formats {
+		path := kit.Write(t, t.TempDir()+"/file", encode(t, f, without(whole, lacking...)))
+		var rows int64
+		require.NoError(t, f.Read(path, whole.Schema(), func(got arrow.Record) error {
+			for i, column := range got.Columns() {
+				if slices.Contains(lacking, got.ColumnName(i)) {
+					require.Equal(t, 2, column.NullN(), "%s %s", f, got.ColumnName(i))
+				} else {
+					require.True(t, array.Equal(whole.Column(i), column), "%s %s", f, got.ColumnName(i))
+				}
+			}
+			rows += got.NumRows()
+			return nil
+		}))
+		require.NoError(t, f.Read(path, onlyNew, func(got arrow.Record) error {
+			rows += int64(got.Column(0).NullN())
+			return nil
+		}))
+		require.EqualValues(t, 4, rows, f)
+	}
+}
+
+func TestFilterGivesTheFileOfTheOtherStreams(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	names := []string{"kept", "=dropped,\n", "\"kept\",\ntoo"}
+	for _, rows := range []int{1, 2, 7, 65, 300} {
+		all := []*codecs.Frame{synthetic.Frame(names[0], 0, codecs.Face{})}
+		for i := range rows {
+			face := synthetic.Noisy(1, random)
+			if random.IntN(4) == 0 {
+				face = codecs.Face{Track: 2}
+			}
+			all = append(all, synthetic.Frame(names[random.IntN(3)], i, face))
+		}
+		kept := slices.DeleteFunc(slices.Clone(all), func(f *codecs.Frame) bool { return f.Name == names[1] })
+		want := without(record(kept...), "au12")
+		for _, f := range formats {
+			dir := t.TempDir()
+			path := kit.Write(t, dir+"/file", encode(t, f, without(record(all...), "au12")))
+			var got strings.Builder
+			counts, err := f.Filter(path, &got, func(stream string) bool { return stream != names[1] })
+			require.NoError(t, err)
+			require.Equal(t, format.Counts{Kept: int64(len(kept)), Dropped: int64(len(all) - len(kept))}, counts)
+			if f != format.Arrow {
+				require.True(t, encode(t, f, want) == got.String(), "%s, %d rows", f, rows)
+				continue
+			}
+			// The padding in an Arrow file depends on how its arrays were made.
+			reader, err := ipc.NewFileReader(strings.NewReader(got.String()))
+			require.NoError(t, err)
+			copied, err := reader.Record(0)
+			require.NoError(t, err)
+			require.True(t, array.RecordEqual(want, copied))
+			require.True(t, want.Schema().Metadata().Equal(copied.Schema().Metadata()))
+		}
+	}
+}
+
 type full struct{}
 
 func (full) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
@@ -91,7 +171,17 @@ func TestFailedWriteAndDamagedFileAreErrors(t *testing.T) {
 		require.ErrorIs(t, writer.Close(), syscall.ENOSPC, f)
 
 		whole := encode(t, f, r)
-		path := kit.Write(t, t.TempDir()+"/file", whole[:len(whole)-20])
-		require.ErrorContains(t, f.Read(path, r.Schema(), func(arrow.Record) error { return nil }), path+" cannot be read", f)
+		path := kit.Write(t, t.TempDir()+"/file", whole)
+		_, err = f.Filter(path, full{}, func(string) bool { return true })
+		require.ErrorIs(t, err, syscall.ENOSPC, f)
+		require.NotErrorIs(t, err, format.ErrDamaged, f)
+
+		ignore := func(arrow.Record) error { return nil }
+		for _, cut := range []int{2, 20} {
+			kit.Write(t, path, whole[:len(whole)-cut])
+			err = f.Read(path, r.Schema(), ignore)
+			require.ErrorContains(t, err, path+" cannot be read", f)
+			require.ErrorIs(t, err, format.ErrDamaged, f)
+		}
 	}
 }

@@ -40,11 +40,9 @@ func readJSONL(file *os.File, schema *arrow.Schema, each func(arrow.Record) erro
 			return err
 		}
 		for i, name := range fields {
-			var text string
-			if raw := row[name]; len(raw) > 0 && raw[0] != '"' && string(raw) != "null" {
-				text = string(raw)
-			} else if err := json.Unmarshal(raw, &text); err != nil {
-				return errors.New("a row lacks the column " + name)
+			text, err := jsonValue(row[name])
+			if err != nil {
+				return err
 			}
 			if err := appendText(b.Field(i), text); err != nil {
 				return err
@@ -52,4 +50,36 @@ func readJSONL(file *os.File, schema *arrow.Schema, each func(arrow.Record) erro
 		}
 		return nil
 	})
+}
+
+// jsonValue returns a value's text, which is empty if the value is null or absent.
+func jsonValue(raw json.RawMessage) (text string, err error) {
+	switch {
+	case len(raw) == 0 || string(raw) == "null":
+	case raw[0] == '"':
+		err = json.Unmarshal(raw, &text)
+	default:
+		text = string(raw)
+	}
+	return text, err
+}
+
+func filterJSONL(file *os.File, to *filter) error {
+	decoder := json.NewDecoder(file)
+	for {
+		var line json.RawMessage
+		err := decoder.Decode(&line)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var row struct{ Stream string }
+		if err := json.Unmarshal(line, &row); err != nil {
+			return err
+		}
+		if err := to.line(row.Stream, append(line, '\n')); err != nil {
+			return err
+		}
+	}
 }

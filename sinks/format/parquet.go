@@ -2,12 +2,14 @@ package format
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"io"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/compress"
@@ -50,27 +52,72 @@ func parquetColumns(f *os.File) ([]string, error) {
 
 func readParquet(f *os.File, schema *arrow.Schema, each func(arrow.Record) error) error {
 	reader, columns, err := openParquet(f)
-	if err != nil || reader.ParquetReader().NumRows() == 0 {
+	if err != nil {
 		return err
 	}
 	var wanted []int
 	for i, name := range columns {
-		if slices.Contains(names(schema), name) {
+		if schema.HasField(name) {
 			wanted = append(wanted, i)
 		}
 	}
-	records, err := reader.GetRecordReader(context.Background(), wanted, nil)
+	if wanted == nil { // Any column tells the number of rows.
+		wanted = []int{0}
+	}
+	return parquetRecords(reader, wanted, each)
+}
+
+func filterParquet(f *os.File, to *filter) error {
+	reader, _, err := openParquet(f)
+	if err != nil {
+		return err
+	}
+	schema, err := writtenSchema(reader)
+	if err != nil {
+		return err
+	}
+	writer, err := writeParquet(to.output, schema)
+	if err != nil {
+		return err
+	}
+	to.encoder = writer
+	return parquetRecords(reader, nil, func(record arrow.Record) error { return to.record(project(record, schema)) })
+}
+
+// writtenSchema returns the Arrow schema that the file was written from. The reader's own has more
+// metadata, and other names for the elements of lists.
+func writtenSchema(reader *pqarrow.FileReader) (*arrow.Schema, error) {
+	encoded := reader.ParquetReader().MetaData().KeyValueMetadata().FindValue("ARROW:schema")
+	if encoded == nil {
+		return reader.Schema()
+	}
+	stream, err := ipc.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(*encoded)))
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Release()
+	return stream.Schema(), nil
+}
+
+// parquetRecords calls each with records of the columns at these places, or of all for nil.
+func parquetRecords(reader *pqarrow.FileReader, columns []int, each func(arrow.Record) error) error {
+	if reader.ParquetReader().NumRows() == 0 {
+		return nil
+	}
+	records, err := reader.GetRecordReader(context.Background(), columns, nil)
 	if err != nil {
 		return err
 	}
 	defer records.Release()
-	for err == nil {
-		var record arrow.Record
-		if record, err = records.Read(); errors.Is(err, io.EOF) {
+	for {
+		record, err := records.Read()
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err == nil {
-			err = each(record)
+		} else if err != nil {
+			return err
+		}
+		if err := each(record); err != nil {
+			return err
 		}
 	}
-	return err
 }

@@ -17,6 +17,8 @@ import (
 // batchRows is the length of the records that are read from a format that has none of its own.
 const batchRows = 8192
 
+var errCutShort = errors.New("its last line is cut short")
+
 // lines is a format with a line of text for each row.
 type lines struct {
 	w *output

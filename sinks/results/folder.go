@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"mien/codecs"
 )
@@ -32,31 +31,46 @@ func Open(dir string) (*Folder, error) {
 	} else if len(parts) == 0 {
 		return nil, fmt.Errorf("%s holds no tables; name the folder that mien run wrote to", dir)
 	}
-	f := &Folder{Dir: dir}
-	for _, table := range []string{"faces", "windows", "descriptors"} {
-		columns, err := f.columns(table)
-		if err != nil {
-			return nil, err
+	run := codecs.Run{Labels: labelsOf(parts), Descriptors: descriptorsOf(parts)}
+	return &Folder{Dir: dir, Run: run}, nil
+}
+
+// labelsOf returns the labels in the newest part that tells them. A part that cannot be read is left
+// for its reader to report.
+func labelsOf(parts []Part) (labels []string) {
+	for _, part := range slices.Backward(parts) {
+		if table := part.Table(); table != "faces" && table != "windows" {
+			continue
 		}
-		if table == "descriptors" {
-			f.Run.Descriptors = columns[slices.Index(columns, "track")+1:]
-		} else if f.Run.Labels == nil {
-			for _, name := range columns {
-				if label, ok := strings.CutPrefix(name, "p_"); ok {
-					f.Run.Labels = append(f.Run.Labels, label)
-				}
+		columns, _ := part.Format().Columns(string(part))
+		for _, name := range columns {
+			if label, ok := strings.CutPrefix(name, "p_"); ok {
+				labels = append(labels, label)
+			}
+		}
+		if labels != nil {
+			break
+		}
+	}
+	return labels
+}
+
+// descriptorsOf returns the kinds that any run has stored. They are the columns after track.
+func descriptorsOf(parts []Part) (kinds []string) {
+	seen := map[string]bool{}
+	for _, part := range parts {
+		if part.Table() != "descriptors" || seen[part.Run()] {
+			continue
+		}
+		columns, _ := part.Format().Columns(string(part))
+		seen[part.Run()] = columns != nil
+		for _, kind := range columns[slices.Index(columns, "track")+1:] {
+			if !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
 			}
 		}
 	}
-	return f, nil
-}
-
-func (f *Folder) columns(table string) (columns []string, err error) {
-	parts, err := Parts(f.Dir, table)
-	for i := len(parts) - 1; i >= 0 && err == nil && columns == nil; i-- {
-		columns, err = parts[i].Format().Columns(string(parts[i]))
-	}
-	return columns, err
+	return kinds
 }
 
 // Probabilities names the p_ columns.
@@ -87,68 +101,40 @@ func (f *Folder) Read(table codecs.Table, wanted func(Part) bool, each func(arro
 	return Records(slices.DeleteFunc(parts, func(p Part) bool { return !wanted(p) }), table.Schema(f.Run), each)
 }
 
-// Scan calls each for every row of a table. The row's columns are counted in the order given.
+// Scan calls each for every row of a table. The row's columns are counted in the order given. A
+// column that a part lacks is null, and a table that the folder lacks has no rows.
 func (f *Folder) Scan(table string, columns []string, each func(Row) error) error {
-	declared, _ := codecs.TableNamed(f.Run, table)
-	whole, fields := declared.Schema(f.Run), make([]arrow.Field, len(columns))
-	for i, name := range columns {
-		fields[i] = whole.Field(whole.FieldIndices(name)[0])
-	}
 	parts, err := Parts(f.Dir, table)
 	if err != nil {
 		return err
 	}
-	return Records(parts, arrow.NewSchema(fields, nil), func(record arrow.Record) (err error) {
-		for n, arrays := 0, record.Columns(); n < int(record.NumRows()) && err == nil; n++ {
-			err = each(Row{arrays, n})
+	return ScanParts(parts, f.schema(table, columns), each)
+}
+
+// schema has some columns of a table. One that the folder's run does not declare, such as the
+// probability of another model's label, is given the type of text.
+func (f *Folder) schema(table string, columns []string) *arrow.Schema {
+	declared, _ := codecs.TableNamed(f.Run, table)
+	fields := make([]arrow.Field, len(columns))
+	for i, name := range columns {
+		fields[i] = arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
+		at := slices.IndexFunc(declared.Columns, func(c codecs.Column) bool { return c.Name == name })
+		if at >= 0 {
+			fields[i].Type = declared.Columns[at].Type
 		}
-		return err
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// ScanParts calls each for every row of some parts, in the columns of a schema.
+func ScanParts(parts []Part, schema *arrow.Schema, each func(Row) error) error {
+	return Records(parts, schema, func(record arrow.Record) error {
+		columns := record.Columns()
+		for n := range int(record.NumRows()) {
+			if err := each(Row{columns, n}); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-}
-
-// Row is valid during the call that it is passed to, and so are its texts and lists. Null reads as zero.
-type Row struct {
-	columns []arrow.Array
-	n       int
-}
-
-// Known reports whether column i is not null.
-func (r Row) Known(i int) bool { return r.columns[i].IsValid(r.n) }
-
-// Text returns a string.
-func (r Row) Text(i int) string { return r.columns[i].(*array.String).Value(r.n) }
-
-// Flag returns a boolean.
-func (r Row) Flag(i int) bool { return r.Known(i) && r.columns[i].(*array.Boolean).Value(r.n) }
-
-// Int returns an integer, or a time in microseconds.
-func (r Row) Int(i int) int64 {
-	if !r.Known(i) {
-		return 0
-	} else if times, ok := r.columns[i].(*array.Timestamp); ok {
-		return int64(times.Value(r.n))
-	}
-	return r.columns[i].(*array.Int64).Value(r.n)
-}
-
-// Float returns a float of either size.
-func (r Row) Float(i int) float64 {
-	if singles, ok := r.columns[i].(*array.Float32); ok && singles.IsValid(r.n) {
-		return float64(singles.Value(r.n))
-	} else if ok || !r.Known(i) {
-		return 0
-	}
-	return r.columns[i].(*array.Float64).Value(r.n)
-}
-
-// Box returns columns i to i+3 as x, y, w and h.
-func (r Row) Box(i int) codecs.Box {
-	return codecs.Box{X: r.Float(i), Y: r.Float(i + 1), W: r.Float(i + 2), H: r.Float(i + 3)}
-}
-
-// List returns a list of floats.
-func (r Row) List(i int) []float32 {
-	lists := r.columns[i].(*array.List)
-	from, to := lists.ValueOffsets(r.n)
-	return lists.ListValues().(*array.Float32).Float32Values()[from:to]
 }

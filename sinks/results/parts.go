@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -62,14 +63,30 @@ func Parts(dir, table string) (parts []Part, err error) {
 			}
 		}
 	}
-	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.journal(), b.journal()) })
+	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Journal(), b.Journal()) })
 	return parts, nil
 }
 
-// journal returns text that sorts by the number of the part's journal, which rises from run to run.
-func (p Part) journal() string {
+// Table returns the name of the part's table.
+func (p Part) Table() string {
+	folder := filepath.Dir(string(p))
+	if strings.HasPrefix(filepath.Base(folder), datePrefix) {
+		folder = filepath.Dir(folder)
+	}
+	return filepath.Base(folder)
+}
+
+// Run returns the id of the run whose journal gave the part.
+func (p Part) Run() string {
+	name := strings.TrimPrefix(filepath.Base(string(p)), "part-")
+	return name[:strings.LastIndex(name, "-")]
+}
+
+// Journal returns the number of the journal that gave the part. It rises from run to run.
+func (p Part) Journal() int {
 	name := strings.TrimSuffix(string(p), filepath.Ext(string(p)))
-	return fmt.Sprintf("%020s", name[strings.LastIndex(name, "-")+1:])
+	number, _ := strconv.Atoi(name[strings.LastIndex(name, "-")+1:]) // The pattern of parts has digits there.
+	return number
 }
 
 // Journals lists the journals in a folder, whose rows are not in its tables yet.
