@@ -39,3 +39,13 @@ func TestFilterGivesAStreamsOwnRowsAtAnySize(t *testing.T) {
 		require.True(t, compared, rows)
 	}
 }
+
+func TestStoredTableThatARunLacksIsNoError(t *testing.T) {
+	q, err := parseQuery([]byte(`{"table": "descriptors"}`), codecs.Run{})
+	require.NoError(t, err)
+	require.Equal(t, "descriptors", q.table.Name)
+	for _, ticket := range []string{`{"table": "descriptors", "live": true}`, `{"table": "face"}`} {
+		_, err = parseQuery([]byte(ticket), codecs.Run{})
+		require.ErrorContains(t, err, "no table")
+	}
+}
