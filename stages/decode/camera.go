@@ -16,7 +16,8 @@ const (
 	// After a hiccup, stale packets are still decoded for up to catchUp, for the sake of those that
 	// build on them. Under lasting overload that would take the time that analysis needs, so it is
 	// done once in each rest. Otherwise packets are dropped undecoded up to the next key frame.
-	catchUp, rest = 500 * time.Millisecond, 20 * time.Second
+	catchUp = 500 * time.Millisecond
+	rest    = 20 * time.Second
 )
 
 // Turns lets a few frames at a time, of all cameras, be in work, in the order of asking. Overload so
@@ -51,20 +52,26 @@ type Camera struct {
 
 	decoder *video.Decoder
 	stamped bool
-	// last is the newest packet taken from the queue. held counts the packets in the decoder.
+	// last is the newest packet taken from the queue.
 	last item
+	// held counts the packets that were taken from the queue, and have neither given a frame nor been counted.
 	held int64
-	// lost is set while the decoder lacks a frame that the next packets build on, and late if the
-	// last packet was stale. behind is when the last attempt to catch up began.
-	lost, late bool
-	behind     time.Time
+	// lost is set while the decoder lacks a frame that the next packets build on.
+	lost bool
+	// late is set if the last packet was stale.
+	late bool
+	// behind is when the last attempt to catch up began.
+	behind time.Time
 }
 
 // OpenCamera starts to receive from a camera.
 func OpenCamera(live Live) *Camera {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Camera{
-		Live: live, stop: stop, clock: liveClock{pts: live.From.PTS, arrival: live.From.Time}, sampler: sampler{fps: live.FPS},
+		Live:     live,
+		stop:     stop,
+		clock:    liveClock{pts: live.From.PTS, arrival: live.From.Time},
+		sampler:  sampler{fps: live.FPS},
 		receiver: receiver{connect: live.Connect, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets)},
 	}
 	go c.receiver.run(ctx)
@@ -83,8 +90,7 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 			case !open:
 				return nil, Stopped(c.receiver.err)
 			case next.decoder != nil:
-				c.closeDecoder()
-				c.decoder, c.stamped, c.clock.stamped = next.decoder, next.stamped, false
+				c.reconnected(next)
 			default:
 				frame = c.take(ctx, next)
 			}
@@ -96,6 +102,14 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 	return frame, nil
 }
 
+// reconnected changes to the decoder of a new connection, whose timestamps start anew.
+func (c *Camera) reconnected(next item) {
+	c.closeDecoder()
+	c.decoder = next.decoder
+	c.stamped = next.stamped
+	c.clock.stamped = false
+}
+
 // take decodes a packet in its turn, or drops it. A frame that comes of it keeps the turn until its
 // picture is released.
 func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
@@ -103,15 +117,19 @@ func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	follows := !c.lost && next.number == c.last.number+1
 	c.last = next
 	c.held++
-	if !follows && !next.packet.Key() || c.tooLate() {
-		return c.lose(&c.Counts.Dropped)
+	decodable := follows || next.packet.Key()
+	if !decodable || c.tooLate() {
+		c.lose(&c.Counts.Dropped)
+		return nil
 	}
-	if c.Turns.Acquire(ctx, 1) != nil {
-		return c.lose(&c.Counts.Skipped)
+	if err := c.Turns.Acquire(ctx, 1); err != nil {
+		c.lose(&c.Counts.Skipped)
+		return nil
 	}
 	start := time.Now()
 	frame := c.decode(follows)
-	if c.Timed(time.Since(start)); frame == nil {
+	c.Timed(time.Since(start))
+	if frame == nil {
 		c.Turns.Release(1)
 		return nil
 	}
@@ -119,9 +137,11 @@ func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	return frame
 }
 
+// decode sends the last packet to the decoder. follows says whether the decoder has had the packet before it.
 func (c *Camera) decode(follows bool) *codecs.Frame {
-	if c.tooLate() {
-		return c.lose(&c.Counts.Dropped)
+	if c.tooLate() { // The wait for the turn may have been long.
+		c.lose(&c.Counts.Dropped)
+		return nil
 	}
 	if !follows {
 		c.decoder.Reset()
@@ -134,20 +154,22 @@ func (c *Camera) decode(follows bool) *codecs.Frame {
 	return c.decoded()
 }
 
-// tooLate reports whether the last packet is not even worth decoding.
+// tooLate reports whether the last packet is not even worth decoding. It starts an attempt to catch
+// up, if one is due.
 func (c *Camera) tooLate() bool {
-	if c.late = time.Since(c.last.arrival) > stale; c.late && time.Since(c.behind) > rest {
+	c.late = time.Since(c.last.arrival) > stale
+	if c.late && time.Since(c.behind) > rest {
 		c.behind = time.Now()
 	}
 	return c.late && time.Since(c.behind) > catchUp
 }
 
-// lose gives up the last packet, and with it what the decoder holds back. It returns no frame.
-func (c *Camera) lose(count *atomic.Int64) *codecs.Frame {
+// lose gives up the last packet, and with it what the decoder holds back. It adds them to count.
+func (c *Camera) lose(count *atomic.Int64) {
 	c.last.packet.Free()
 	count.Add(c.held)
-	c.lost, c.held = true, 0
-	return nil
+	c.held = 0
+	c.lost = true
 }
 
 // drop gives up on n of the packets that are held.
@@ -175,10 +197,11 @@ func (c *Camera) decoded() *codecs.Frame {
 		case c.late:
 			decoded.Free()
 			c.Counts.Dropped.Add(1)
-		case decoded.Picture(frame) != nil:
-			c.Counts.Dropped.Add(1)
 		default:
-			return frame
+			if err := decoded.Picture(frame); err == nil {
+				return frame
+			}
+			c.Counts.Dropped.Add(1)
 		}
 	}
 	return nil

@@ -8,14 +8,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"mien/codecs/video"
+	"mien/internal/retry"
 )
 
 const (
 	// The queue between the network and the decoder holds so many packets and bytes at most.
-	queuePackets, queueBytes = 256, 32 << 20
-	// The wait between attempts to connect doubles from the first of these to the second.
-	firstRetry, slowestRetry = 100 * time.Millisecond, 2 * time.Second
+	queuePackets = 256
+	queueBytes   = 32 << 20
+	// The pause between attempts to connect doubles from about firstRetry to about slowestRetry.
+	firstRetry   = 100 * time.Millisecond
+	slowestRetry = 2 * time.Second
 )
 
 // Counts account for every frame that a camera sent: Received is Analysed + Skipped + Dropped and
@@ -60,45 +65,45 @@ type receiver struct {
 	counts  *Counts
 	log     *slog.Logger
 	queue   chan item
-	bytes   atomic.Int64
-	number  int64
+	// bytes is the size of the packets in the queue.
+	bytes atomic.Int64
+	// number counts the packets of all connections, also those that found the queue full.
+	number int64
 	// err is why the receiver gave up, once queue is closed.
 	err error
 }
 
+// run keeps the camera connected until ctx ends, or the address proves to be no camera.
 func (r *receiver) run(ctx context.Context) {
 	defer close(r.queue)
-	retry, reported := firstRetry, ""
-	for {
+	pauses := retry.Pauses(firstRetry, slowestRetry)
+	reported := ""
+	r.err = retry.Do(ctx, pauses, func() error {
 		start := time.Now()
-		r.err = r.connection(ctx)
+		err := r.receive(ctx)
 		wasUp := r.counts.Up.Swap(false)
 		switch {
 		case ctx.Err() != nil:
-			r.err = ctx.Err()
-			return
-		case errors.Is(r.err, video.ErrRecording):
-			return
-		case errors.Is(r.err, io.EOF):
-			r.err = errors.New("the camera ended the stream")
+			return backoff.Permanent(ctx.Err())
+		case errors.Is(err, video.ErrRecording):
+			return backoff.Permanent(err)
+		case errors.Is(err, io.EOF):
+			err = errors.New("the camera ended the stream")
 		}
-		if wasUp || r.err.Error() != reported {
-			reported = r.err.Error()
-			r.log.Warn("camera is down; trying again until it is back. If it stays down, check its power, address and password", "cause", reported)
+		if wasUp || err.Error() != reported {
+			reported = err.Error()
+			r.log.Warn("camera is down; trying again until it is back. "+
+				"If it stays down, check its power, address and password", "cause", reported)
 		}
 		if wasUp && time.Since(start) > firstRetry {
-			retry = firstRetry
+			pauses.Reset()
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(retry):
-			retry = min(2*retry, slowestRetry)
-		}
-	}
+		return err
+	})
 }
 
-// connection connects, and reads until that fails.
-func (r *receiver) connection(ctx context.Context) error {
+// receive connects, and reads until that fails.
+func (r *receiver) receive(ctx context.Context) error {
 	in, err := r.connect(ctx)
 	if err != nil {
 		return err
@@ -116,7 +121,8 @@ func (r *receiver) connection(ctx context.Context) error {
 	}
 
 	var pace pacer
-	for segmented := in.Segmented(); ; {
+	segmented := in.Segmented()
+	for {
 		packet, err := in.Read()
 		if err != nil {
 			return err
@@ -129,13 +135,15 @@ func (r *receiver) connection(ctx context.Context) error {
 			r.counts.Up.Store(true)
 			r.log.Info("camera is up")
 		}
-		if due, known := packet.Due(); known && segmented {
+		due, known := packet.Due()
+		if known && segmented {
 			pace.wait(ctx, due)
 		}
 		r.push(packet)
 	}
 }
 
+// push queues a packet, or drops it if the queue is full. It never waits.
 func (r *receiver) push(packet video.Packet) {
 	r.number++
 	r.counts.Received.Add(1)
