@@ -7,6 +7,8 @@ ARG GPU=
 RUN make build GPU=$GPU .deps/samples/WolfgangLanger_Pexels.mp4
 
 FROM debian:bookworm-slim
+# Cameras' certificates are verified with these authorities.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 # The binary finds its libraries at the path where it was built. compose.yaml's camera needs ffmpeg from there too.
 COPY --from=build /opt/mien/.deps/env /opt/mien/.deps/env
 COPY --from=build /opt/mien/.deps/samples/WolfgangLanger_Pexels.mp4 /opt/mien/demo.mp4

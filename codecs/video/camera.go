@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/cgo"
 	"strings"
 	"time"
 )
@@ -27,11 +28,21 @@ type Camera struct {
 	Transport string
 	// Timeout limits connecting, and the wait for each frame.
 	Timeout time.Duration
+	// Certificate is the path of a PEM file, or empty. It holds certificates that are trusted as they
+	// are, whatever their names and dates, and also as authorities beside the system's.
+	Certificate string
 }
 
 // Open connects. Nothing that the camera says can make it open a local file, and no error holds the URL.
+// Each TLS connection, also to a redirect or a segment, has its certificate verified before a request is sent.
 func (c Camera) Open(ctx context.Context) (*Input, error) {
+	trust, err := c.trust()
+	if err != nil {
+		return nil, err
+	}
 	in := newInput(ctx, c.Timeout)
+	in.trust = trust
+	in.watch.trust = C.uintptr_t(cgo.NewHandle(trust))
 	if err := c.connect(in); err != nil {
 		in.Close()
 		return nil, err
@@ -55,7 +66,7 @@ func (c Camera) connect(in *Input) error {
 		"live_start_index":    "-1",
 		"user_agent":          "Mien",
 	})
-	if err != nil && strings.Contains(err.Error(), "401") {
+	if err != nil && !errors.Is(err, ErrCertificate) && strings.Contains(err.Error(), "401") {
 		return errors.New("the user name or password was refused (write % in a password as %25)")
 	} else if err != nil {
 		return err

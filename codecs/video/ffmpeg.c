@@ -19,6 +19,7 @@ static int interrupted(void *opaque) {
 
 void mien_start(void) {
 	av_log_set_callback(on_log);
+	mien_start_tls();
 	avformat_network_init();
 }
 

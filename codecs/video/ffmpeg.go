@@ -3,7 +3,7 @@
 package video
 
 /*
-#cgo pkg-config: libavformat libavcodec libavutil libswscale
+#cgo pkg-config: libavformat libavcodec libavutil libswscale libssl libcrypto
 #include "ffmpeg.h"
 */
 import "C"

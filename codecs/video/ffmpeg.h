@@ -10,9 +10,12 @@ typedef struct {
 	int cancelled;
 	int64_t deadline;    // of av_gettime_relative; 0 for none
 	char complaint[160]; // the first error that the demuxer logged
+	uintptr_t trust;     // a camera's cgo.Handle to its *trust
 } mien_watch;
 
 void mien_start(void);
+void mien_start_tls(void);
+void mien_attend(mien_watch *watch);
 int mien_start_devices(void);
 AVFormatContext *mien_new_format(mien_watch *watch);
 int mien_to_bgr(uint8_t *bgr, int width, int height, const uint8_t *y, const uint8_t *u, const uint8_t *v,

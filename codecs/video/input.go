@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/cgo"
 	"strings"
 	"time"
 	"unsafe"
@@ -25,6 +27,8 @@ type Input struct {
 	// timeout limits each call that waits for the network; 0 is no limit.
 	timeout time.Duration
 	unwatch func()
+	// trust is nil for a file.
+	trust *trust
 }
 
 func newInput(ctx context.Context, timeout time.Duration) *Input {
@@ -49,10 +53,16 @@ func (in *Input) wait(call func() C.int) error {
 	if in.timeout > 0 {
 		in.watch.deadline = C.av_gettime_relative() + C.int64_t(in.timeout.Microseconds())
 	}
+	runtime.LockOSThread() // A TLS handshake finds its input by its thread.
+	C.mien_attend(in.watch)
 	err := check(call())
+	C.mien_attend(nil)
+	runtime.UnlockOSThread()
 	switch {
 	case err == nil:
 		return nil
+	case in.trust != nil && in.trust.refusal != nil:
+		return in.trust.refusal
 	case in.ctx.Err() != nil:
 		return in.ctx.Err()
 	case in.timeout > 0 && C.av_gettime_relative() > in.watch.deadline:
@@ -112,6 +122,9 @@ func (in *Input) Close() {
 		return C.avio_closep(&file)
 	})
 	in.unwatch()
+	if in.trust != nil {
+		cgo.Handle(in.watch.trust).Delete()
+	}
 	C.av_free(unsafe.Pointer(in.watch))
 }
 
