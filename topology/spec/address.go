@@ -6,80 +6,106 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"mien/codecs/video"
 )
+
+// mask stands for the end of a URL that may hold a secret.
+const mask = "***"
 
 var (
-	hasScheme = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+]+://`)
-	// Cameras also take passwords and tokens as parameters, in the query or in the path.
-	secretParameter = regexp.MustCompile(`(?i)((?:pass|pwd|pw|token|key|secret|auth|sig)[a-z_]*=)[^&/;]*`)
+	cameraSchemes = []string{"rtsp", "rtsps", "http", "https"}
+	hasScheme     = regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9+]+://`)
+	// hostAndPort is stricter than url.Parse, which lets a host hold & and =.
+	hostAndPort = regexp.MustCompile(`^([\pL\pN_.-]+|\[[0-9A-Fa-f:.]+(%[\w.-]+)?\])(:[0-9]*)?$`)
+	// parameters finds the first segment of a path that holds parameters, or else the query or fragment.
+	parameters = regexp.MustCompile(`/[^/?#]*([=&;]|%3[Dd])|[?#]`)
 )
 
-// Live reports whether the source is a camera.
-func (s Source) Live() bool { return hasScheme.MatchString(s.URL) || video.IsWebcam(s.URL) }
-
-// Camera returns how to reach a live source.
-func (s Source) Camera() video.Camera {
-	return video.Camera{URL: s.URL, Transport: s.Transport, Timeout: s.Timeout}
+// urlParts are the parts of a URL as it was typed. Joined in this order, they give the URL.
+type urlParts struct {
+	scheme string // with its ://
+	user   string // secret; with its @
+	place  string // the host and the path, up to and with the /, ? or # that starts the parameters
+	rest   string // secret; keys too, since the tail of a password that holds & looks like a key
 }
 
-// Public returns the URL with no password in it.
-func (s Source) Public() string {
-	if !hasScheme.MatchString(s.URL) {
-		return s.URL
+// splitURL reads a URL whose password may be typed raw or percent-encoded. An error repeats none of it.
+func splitURL(raw string, schemes ...string) (urlParts, error) {
+	scheme, rest, found := strings.Cut(raw, "://")
+	if !found || !slices.Contains(schemes, strings.ToLower(scheme)) {
+		return urlParts{}, fmt.Errorf("must start with %s://", strings.Join(schemes, ":// or "))
 	}
-	_, public, _ := address(s.URL, cameraSchemes...)
-	return public
+	hostAt := strings.LastIndex(rest, "@") + 1
+	parts := urlParts{scheme: scheme + "://", user: rest[:hostAt], place: rest[hostAt:]}
+	if strings.ContainsAny(parts.user, "/?") {
+		return urlParts{}, errors.New("has / or ? before an @: in a password write / as %2F and ? as %3F; " +
+			"after the host write @ as %40")
+	}
+	host := parts.place
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host = host[:end]
+	}
+	if !hostAndPort.MatchString(host) {
+		return urlParts{}, fmt.Errorf("must look like %s://USER:PASSWORD@HOST:PORT, with any , in a password written as %%2C",
+			strings.ToLower(scheme))
+	}
+	if match := parameters.FindStringIndex(parts.place); match != nil {
+		parts.rest = parts.place[match[0]+1:]
+		parts.place = parts.place[:match[0]+1]
+	}
+	return parts, nil
 }
 
-var cameraSchemes = []string{"rtsp", "rtsps", "http", "https"}
-
-// Settle checks the URL, encodes its password, and gives the source its default name.
-func (s *Source) Settle() (err error) {
-	if hasScheme.MatchString(s.URL) {
-		var full string
-		if full, _, err = address(strings.TrimSpace(s.URL), cameraSchemes...); err != nil {
-			return err
+// full returns the URL with its user name and password percent-encoded.
+func (p urlParts) full() string {
+	user := ""
+	if p.user != "" {
+		name, password, hasPassword := strings.Cut(strings.TrimSuffix(p.user, "@"), ":")
+		user = encode(name)
+		if hasPassword {
+			user += ":" + encode(password)
 		}
-		s.URL = full
+		user += "@"
 	}
-	if s.Name == "" {
-		s.Name = s.Public()
-		s.Unnamed = true
-	}
-	if !utf8.ValidString(s.Name) {
-		s.Name = strings.Trim(strconv.Quote(s.Name), `"`) // Tables hold UTF-8 alone.
-	}
-	return nil
+	return strings.ToLower(p.scheme) + user + p.place + p.rest
 }
 
-// address reads a URL whose password may be typed raw or percent-encoded. It returns it encoded, and
-// with no secret in it. An error repeats none of it.
+// public returns the URL without its secrets. Where a variable filled a part that is otherwise shown,
+// the variable's name stands there.
+func (p urlParts) public(filled []filling) string {
+	shown := strings.ToLower(p.scheme) + p.user + p.place
+	var public strings.Builder
+	named := -1 // the index in filled of the last variable that was written
+	for at := range len(shown) {
+		if at >= len(p.scheme) && at < len(p.scheme)+len(p.user) {
+			continue
+		}
+		i := slices.IndexFunc(filled, func(f filling) bool { return f.start <= at && at < f.end })
+		if i < 0 {
+			public.WriteByte(shown[at])
+		} else if i != named {
+			public.WriteString("${" + filled[i].name + "}")
+			named = i
+		}
+	}
+	endsInVariable := named >= 0 && filled[named].end >= len(shown)+len(p.rest)
+	if p.rest != "" && !endsInVariable {
+		public.WriteString(mask)
+	}
+	return public.String()
+}
+
+// address returns a broker's URL with its password encoded, and with no secret in it.
+// An error repeats none of it.
 func address(raw string, schemes ...string) (full, public string, err error) {
-	scheme, rest, _ := strings.Cut(raw, "://")
-	if scheme = strings.ToLower(scheme); !slices.Contains(schemes, scheme) {
-		return "", "", fmt.Errorf("must start with %s://", strings.Join(schemes, ":// or "))
+	parts, err := splitURL(raw, schemes...)
+	if err != nil {
+		return "", "", err
 	}
-	credentials := ""
-	if at := strings.LastIndex(rest, "@"); at >= 0 {
-		if strings.ContainsAny(rest[:at], "/?") {
-			return "", "", errors.New("has / or ? before an @: in a password write / as %2F and ? as %3F; after the host write @ as %40")
-		}
-		user, password, hasPassword := strings.Cut(rest[:at], ":")
-		if credentials = encode(user); hasPassword {
-			credentials += ":" + encode(password)
-		}
-		credentials, rest = credentials+"@", rest[at+1:]
+	if _, err := url.Parse(parts.full()); err != nil { // A client would say so with the whole URL.
+		return "", "", errors.New("has a stray % or a control character after its host")
 	}
-	host, _, _ := strings.Cut(rest, "/")
-	if parsed, err := url.Parse("//" + host); err != nil || parsed.Hostname() == "" {
-		return "", "", fmt.Errorf("must look like %s://USER:PASSWORD@HOST:PORT, with any , in a password written as %%2C", scheme)
-	}
-	return scheme + "://" + credentials + rest, scheme + "://" + secretParameter.ReplaceAllString(rest, "${1}***"), nil
+	return parts.full(), parts.public(nil), nil
 }
 
 // encode percent-encodes text, unless that has been done.

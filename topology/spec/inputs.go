@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+
+	"mien/codecs/video"
 )
 
 // Within a folder, these are taken for video and images.
@@ -14,31 +17,57 @@ var mediaExtensions = strings.Fields(`.3g2 .3gp .264 .265 .asf .avi .dav .dv .f4
 	.mjpg .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .qt .ts .vob .webm .wmv .y4m
 	.apng .avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp`)
 
-// Sources turns the inputs of a command line into sources like the template. A folder stands for the
-// video and images in it and below it, in order of name and without hidden files. An input given
-// twice counts once. A folder that cannot be read, or has nothing to analyse, is passed to unusable.
+func isMedia(path string) bool {
+	return slices.Contains(mediaExtensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// Sources turns the inputs of a command line into sources like the template, each with a name of its own.
+// A folder stands for the video and images in it and below it, in order of name and without hidden files.
+// An input given twice counts once, under its first spelling. A folder that cannot be read, or has
+// nothing to analyse, is passed to unusable.
 func Sources(inputs []string, template Source, unusable func(path string, cause error)) ([]Source, error) {
+	if err := template.Camera().CheckCertificate(); err != nil {
+		return nil, err
+	}
 	var sources []Source
-	named := map[string]bool{}
+	seen := map[identity]bool{}
 	for i, input := range inputs {
 		paths := []string{input}
 		if info, err := os.Stat(input); err == nil && info.IsDir() {
-			if paths = media(input, nil, unusable); len(paths) == 0 {
-				unusable(input, errors.New("the folder holds no video or image"))
-			}
+			paths = media(input, nil, unusable)
+		}
+		if len(paths) == 0 {
+			unusable(input, errors.New("the folder holds no video or image"))
 		}
 		for _, path := range paths {
 			source := template
 			source.URL = path
-			if err := source.Settle(); err != nil {
+			if err := source.settle(nil, func(path string) string { return path }); err != nil {
 				return nil, fmt.Errorf("the URL in input %d %w", i+1, err)
 			}
-			if !named[source.Name] {
-				named[source.Name], sources = true, append(sources, source)
+			id := identify(source.URL)
+			if !seen[id] {
+				seen[id] = true
+				sources = append(sources, source)
 			}
 		}
 	}
+	numberNamesakes(sources)
 	return sources, nil
+}
+
+// identity is the same for all spellings of a file. What is no file has only its text.
+type identity struct {
+	device, inode uint64
+	text          string
+}
+
+func identify(input string) identity {
+	var stat syscall.Stat_t
+	if input == video.Stdin || hasScheme.MatchString(input) || syscall.Stat(input, &stat) != nil {
+		return identity{text: input}
+	}
+	return identity{device: stat.Dev, inode: stat.Ino}
 }
 
 // media lists the video and images below a folder. It follows links, except back to a folder above.
@@ -58,7 +87,7 @@ func media(folder string, above []os.FileInfo, unusable func(string, error)) (pa
 		path := strings.TrimSuffix(folder, "/") + "/" + entry.Name()
 		if target, err := os.Stat(path); err == nil && target.IsDir() {
 			paths = append(paths, media(path, append(above, info), unusable)...)
-		} else if slices.Contains(mediaExtensions, strings.ToLower(filepath.Ext(path))) {
+		} else if isMedia(path) {
 			paths = append(paths, path)
 		}
 	}

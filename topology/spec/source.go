@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"mien/codecs"
+	"mien/codecs/video"
 	"mien/stages/detect"
 )
 
 // Source is a camera or a file.
 type Source struct {
-	Name      string        `yaml:"name" doc:"Any text; the stream column. By default the URL without its password."`
-	URL       string        `yaml:"url" required:"true" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
+	Name      string        `yaml:"name" doc:"Any text; the stream column. By default a file's path, or a camera's URL without its secrets."`
+	URL       string        `yaml:"url" required:"true" expand:"later" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
 	FPS       float64       `yaml:"fps" rows:"true" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
 	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
 	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
@@ -21,8 +22,20 @@ type Source struct {
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
 	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
 
+	Certificate Path `yaml:"certificate" doc:"For rtsps and https: a PEM file with the camera's own certificate, or with an authority that the system does not know."`
+
 	// Unnamed is set when the user gave no name, and Name is the default one.
 	Unnamed bool
+	// withVariables is what Public returns, where a variable fills a part of the URL that it would show.
+	withVariables string
+}
+
+// Live reports whether the source is a camera.
+func (s Source) Live() bool { return hasScheme.MatchString(s.URL) || video.IsWebcam(s.URL) }
+
+// Camera returns how to reach a live source.
+func (s Source) Camera() video.Camera {
+	return video.Camera{URL: s.URL, Transport: s.Transport, Timeout: s.Timeout, Certificate: string(s.Certificate)}
 }
 
 // Zones narrow a source to parts of its frame.
@@ -52,22 +65,38 @@ func (s Source) Settings() detect.Settings {
 func (r *reader) checkSources(sources []Source) {
 	first := map[string]int{}
 	for i := range sources {
-		s, path := &sources[i], fmt.Sprintf("sources[%d]", i)
+		s := &sources[i]
+		path := fmt.Sprintf("sources[%d]", i)
 		r.checkZones(path+".zones.watch", s.Zones.Watch)
 		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
-		if err := s.Settle(); err != nil {
-			r.fail(path+".url", "%v", err)
-		} else if s.URL != "" && !s.Live() {
-			s.URL = r.path(s.URL)
-			if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
-				r.fail(path+".url", "is a folder; list its files, or give it to mien run itself")
-			}
-		}
-		if other, taken := first[s.Name]; taken && s.Name != "" {
-			r.fail(path+".name", "is also the name of sources[%d]", other)
-		} else {
+		r.checkURL(s, path+".url")
+		other, taken := first[s.Name]
+		switch {
+		case !taken || s.Name == "":
 			first[s.Name] = i
+		case s.Unnamed && sources[other].Unnamed:
+			r.fail(path+".name", "is required, since without its secrets the URL is that of sources[%d]; name each", other)
+		default:
+			r.fail(path+".name", "is also the name of sources[%d]", other)
 		}
+	}
+}
+
+func (r *reader) checkURL(s *Source, path string) {
+	if s.URL == "" {
+		return // The reader has asked for it.
+	}
+	var filled []filling
+	s.URL, filled = r.expand(s.URL, path)
+	if s.URL == "" {
+		r.fail(path, "is required")
+		return
+	}
+	if err := s.settle(filled, r.path); err != nil {
+		r.fail(path, "%v", err)
+	}
+	if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
+		r.fail(path, "is a folder; list its files, or give it to mien run itself")
 	}
 }
 
