@@ -10,6 +10,8 @@ x-service: &service
 x-worker: &worker
   <<: *service
   build: .
+  # A container's first process cannot end by its own signal, so without this a crash would exit with 2.
+  init: true
   environment: {MIEN_TOKEN: "${MIEN_TOKEN:?set it to a password for the dashboard and the metrics}"}
   entrypoint: [mien, run, -f, /etc/mien/topology.yaml, --stages]
   volumes: [./deploy:/etc/mien:ro]

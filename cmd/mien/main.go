@@ -8,15 +8,17 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"mien/codecs"
 	"mien/topology/spec"
 )
 
-// Exit statuses other than 0.
+// Exit statuses other than 0. A crash ends with a signal.
 const (
 	exitFailed = 1 // an input failed or was damaged, or the work could not be finished
 	exitUsage  = 2 // a wrong call or configuration
@@ -52,12 +54,30 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-func main() {
+// abortOnCrash has a crash print its stacks and end with SIGABRT, since Go's own status for one is
+// exitUsage. It forbids core dumps, which would hold faces and passwords. A size limit of 0 would not
+// do that where the kernel pipes dumps to a collector.
+func abortOnCrash() error {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return failed(fmt.Errorf("cannot forbid core dumps: %w", err))
+	}
+	debug.SetTraceback("crash")
+	return nil
+}
+
+func execute() error {
+	if err := abortOnCrash(); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
 
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is then an error, and the other sinks are finished.
-	err := rootCommand().ExecuteContext(ctx)
+	return rootCommand().ExecuteContext(ctx)
+}
+
+func main() {
+	err := execute()
 	if err == nil {
 		return
 	}
