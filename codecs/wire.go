@@ -18,6 +18,9 @@ const MaxMessage = 960 << 10
 // ErrVersion means that a message comes from another release of Mien.
 var ErrVersion = errors.New("unknown format version")
 
+// ErrTooLarge means that something does not fit in a message.
+var ErrTooLarge = errors.New("too large for a message")
+
 // File names need not be UTF-8.
 var decoder, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
 
@@ -47,46 +50,64 @@ func checkVersion(data []byte) error {
 	return nil
 }
 
-// Pack encodes frames for a network, in order, as few messages: each is the version, then a
-// sequence of CBOR frames compressed with S2. A frame too large for one message goes in parts.
-func Pack(frames []*Frame) (messages [][]byte) {
-	var plain []byte
-	flush := func() {
-		message := make([]byte, 1+s2.MaxEncodedLen(len(plain)))
-		message[0] = Version
-		messages, plain = append(messages, message[:1+len(s2.Encode(message[1:], plain))]), plain[:0]
-	}
-	var add func(*Frame)
-	add = func(f *Frame) {
-		const room = MaxMessage - 16 // S2 adds a few bytes to what it cannot compress.
-		data := Marshal(f)[1:]
-		switch {
-		case len(data) <= room:
-			if len(plain)+len(data) > room {
-				flush()
-			}
-			plain = append(plain, data...)
-		case len(f.Faces) > 1:
-			add(f.slice(0, len(f.Faces)/2))
-			add(f.slice(len(f.Faces)/2, len(f.Faces)))
-		default:
-			f.Fail(fmt.Errorf("a face takes %d bytes, and a message holds %d", len(data), room))
-			add(f)
+// Pack encodes frames for a network, in order, as few messages of at most limit and MaxMessage bytes.
+// Each is the version, then a sequence of CBOR frames compressed with S2. A frame too large for one
+// message goes in parts. Pack fails with ErrTooLarge if a part of one face is still too large.
+func Pack(frames []*Frame, limit int) ([][]byte, error) {
+	const overhead = 16 // the version, and what S2 adds to bytes that it cannot compress
+	p := packer{room: min(limit, MaxMessage) - overhead}
+	for _, f := range frames {
+		if err := p.add(f); err != nil {
+			return nil, err
 		}
 	}
-	for _, f := range frames {
-		add(f)
+	p.flush()
+	return p.messages, nil
+}
+
+type packer struct {
+	// room is the most bytes of CBOR in a message, and plain has those of the message being filled.
+	room     int
+	plain    []byte
+	messages [][]byte
+}
+
+func (p *packer) add(f *Frame) error {
+	data := Marshal(f)[1:]
+	if len(data) <= p.room {
+		if len(p.plain)+len(data) > p.room {
+			p.flush()
+		}
+		p.plain = append(p.plain, data...)
+		return nil
 	}
-	flush()
-	return messages
+	if len(f.Faces) <= 1 {
+		return fmt.Errorf("a frame with at most one face is %w: it takes %d bytes, and a message holds %d",
+			ErrTooLarge, len(data), p.room)
+	}
+	half := len(f.Faces) / 2
+	if err := p.add(f.slice(0, half)); err != nil {
+		return err
+	}
+	return p.add(f.slice(half, len(f.Faces)))
+}
+
+func (p *packer) flush() {
+	message := make([]byte, 1+s2.MaxEncodedLen(len(p.plain)))
+	message[0] = Version
+	compressed := s2.Encode(message[1:], p.plain)
+	p.messages = append(p.messages, message[:1+len(compressed)])
+	p.plain = p.plain[:0]
 }
 
 // slice returns the part of f that holds some of its faces.
 func (f *Frame) slice(from, to int) *Frame {
 	part := *f
-	part.Faces, part.Part = f.Faces[from:to], &Part{First: from, Count: to - from, Total: len(f.Faces)}
+	part.Faces = f.Faces[from:to]
+	part.Part = &Part{First: from, Count: to - from, Total: len(f.Faces)}
 	if f.Part != nil {
-		part.Part.First, part.Part.Total = f.Part.First+from, f.Part.Total
+		part.Part.First += f.Part.First
+		part.Part.Total = f.Part.Total
 	}
 	return &part
 }
@@ -96,7 +117,8 @@ func Unpack(message []byte) (frames []*Frame, err error) {
 	if err := checkVersion(message); err != nil {
 		return nil, err
 	}
-	if size, err := s2.DecodedLen(message[1:]); err != nil || size > MaxMessage {
+	size, err := s2.DecodedLen(message[1:])
+	if err != nil || size > MaxMessage {
 		return nil, errors.New("the message is damaged or too large")
 	}
 	plain, err := s2.Decode(nil, message[1:])
@@ -114,11 +136,14 @@ func Unpack(message []byte) (frames []*Frame, err error) {
 
 // check makes sure that the stages can index what a face holds.
 func (f *Face) check() error {
-	mesh, landmarks := len(f.Mesh.Floats), len(f.Landmarks)
-	sound := (f.Mesh.Floats == nil || mesh == 3*MeshPoints) && (f.Landmarks == nil || landmarks == 2*LandmarkPoints)
+	hasMesh := len(f.Mesh.Floats) == 3*MeshPoints
+	hasLandmarks := len(f.Landmarks) == 2*LandmarkPoints
+	sound := (hasMesh || f.Mesh.Floats == nil) && (hasLandmarks || f.Landmarks == nil)
 	if f.Patch != nil {
 		p := f.Patch.Grey
-		sound = sound && (mesh > 0 || landmarks > 0 && f.Pose != nil) && p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
+		placed := hasMesh || hasLandmarks && f.Pose != nil
+		whole := p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
+		sound = sound && placed && whole
 	}
 	if !sound {
 		return errors.New("a face arrived malformed")

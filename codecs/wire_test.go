@@ -24,9 +24,19 @@ func crowd(seq int64, faces int) *codecs.Frame {
 	return f
 }
 
-func cross(t require.TestingT, frames ...*codecs.Frame) (arrived []*codecs.Frame) {
-	for _, message := range codecs.Pack(frames) {
-		require.LessOrEqual(t, len(message), codecs.MaxMessage)
+func pack(t require.TestingT, limit int, frames ...*codecs.Frame) [][]byte {
+	messages, err := codecs.Pack(frames, limit)
+	require.NoError(t, err)
+	return messages
+}
+
+func cross(t require.TestingT, frames ...*codecs.Frame) []*codecs.Frame {
+	return crossWithin(t, codecs.MaxMessage, frames...)
+}
+
+func crossWithin(t require.TestingT, limit int, frames ...*codecs.Frame) (arrived []*codecs.Frame) {
+	for _, message := range pack(t, limit, frames...) {
+		require.LessOrEqual(t, len(message), min(limit, codecs.MaxMessage))
 		parts, err := codecs.Unpack(message)
 		require.NoError(t, err)
 		arrived = append(arrived, parts...)
@@ -85,25 +95,62 @@ func TestNewerEpochShutsOutTheOlder(t *testing.T) {
 }
 
 func TestUnknownVersionIsRefused(t *testing.T) {
-	message := codecs.Pack([]*codecs.Frame{crowd(1, 0)})[0]
+	message := pack(t, codecs.MaxMessage, crowd(1, 0))[0]
 	message[0]++
 	_, err := codecs.Unpack(message)
 	require.ErrorIs(t, err, codecs.ErrVersion)
 }
 
-func TestFaceThatCannotCrossFailsItsFrame(t *testing.T) {
-	malformed, huge := crowd(1, 1), crowd(2, 1)
+func TestMalformedFaceFailsItsFrame(t *testing.T) {
+	malformed := crowd(1, 1)
 	malformed.Faces[0].Patch.Grey.Height++
-	huge.Faces[0].Inputs = make(codecs.Floats, codecs.MaxMessage)
-	arrived := cross(t, malformed, huge)
-	require.Contains(t, arrived[0].Failure, "malformed")
-	require.Contains(t, arrived[1].Failure, "a message holds")
+	require.Contains(t, cross(t, malformed)[0].Failure, "malformed")
+}
+
+func TestFaceThatFitsNoMessageIsAnError(t *testing.T) {
+	frame := crowd(1, 3)
+	_, err := codecs.Pack([]*codecs.Frame{frame}, 16<<10)
+	require.ErrorIs(t, err, codecs.ErrTooLarge)
+
+	frame.Faces[2].Inputs = make(codecs.Floats, codecs.MaxMessage)
+	_, err = codecs.Pack([]*codecs.Frame{frame}, 64<<20)
+	require.ErrorIs(t, err, codecs.ErrTooLarge)
+	require.Empty(t, frame.Failure)
+	require.Len(t, frame.Faces, 3)
+}
+
+func TestMessagesKeepToAnyLimit(t *testing.T) {
+	frame := crowd(1, 30)
+	rapid.Check(t, func(t *rapid.T) {
+		limit := rapid.IntRange(48<<10, 2<<20).Draw(t, "limit")
+		var order codecs.Order
+		var got []*codecs.Frame
+		for _, part := range crossWithin(t, limit, frame) {
+			got = order.Push(got, part)
+		}
+		require.Len(t, got, 1)
+		require.True(t, slices.Equal(codecs.Marshal(frame), codecs.Marshal(got[0])))
+	})
+}
+
+func TestFullestMessageOfNoiseKeepsToItsLimit(t *testing.T) {
+	frame := crowd(1, 1)
+	frame.Faces[0].Mesh = codecs.Mesh{}
+	size := len(codecs.Marshal(frame))
+	fitted := 0
+	for limit := size - 4; limit < size+32; limit++ {
+		if messages, err := codecs.Pack([]*codecs.Frame{frame}, limit); err == nil {
+			require.LessOrEqual(t, len(messages[0]), limit)
+			fitted++
+		}
+	}
+	require.Positive(t, fitted)
 }
 
 func FuzzUnpack(f *testing.F) {
 	frame := crowd(1, 1)
 	frame.Faces[0].Patch.Grey, frame.Part = codecs.NewPlane(2, 2), &codecs.Part{Count: 1, Total: 2}
-	f.Add(codecs.Pack([]*codecs.Frame{frame, crowd(2, 0)})[0])
+	f.Add(pack(f, codecs.MaxMessage, frame, crowd(2, 0))[0])
 	f.Fuzz(func(t *testing.T, message []byte) {
 		frames, err := codecs.Unpack(message)
 		require.False(t, err != nil && frames != nil)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -24,7 +25,8 @@ type Message struct {
 	Data    []byte
 }
 
-// Publish sends a message, and returns once it is stored. It fails only when ctx ends.
+// Publish sends a message, and returns once it is stored. It fails when ctx ends, on a fault that will
+// not clear, and with codecs.ErrTooLarge where a smaller message may pass.
 type Publish func(ctx context.Context, m Message) error
 
 // Publisher sends one table.
@@ -41,31 +43,63 @@ func New(feed *live.Feed, table codecs.Table, onMissed func(rows int)) *Publishe
 	return &Publisher{run: feed.Run.ID, table: table.Name, rows: feed.Subscribe(table, "", onMissed), onMissed: onMissed}
 }
 
-// Run publishes until the feed has closed or ctx ends.
+// Run publishes until the feed has closed, ctx ends or publish fails for good.
 func (p *Publisher) Run(ctx context.Context, publish Publish) error {
 	return p.rows.Follow(ctx, func(record arrow.Record, missed int) error {
-		p.next, p.missed = p.next+missed, p.missed+missed
-		return p.send(ctx, record, publish)
+		p.next += missed
+		p.missed += missed
+		end := p.next + int(record.NumRows())
+		err := p.send(ctx, record, publish)
+		if err != nil {
+			p.onMissed(end - p.next)
+		}
+		return err
 	})
 }
 
 // send halves a record until it fits in a message.
 func (p *Publisher) send(ctx context.Context, record arrow.Record, publish Publish) error {
+	rows := record.NumRows()
+	err := p.sendWhole(ctx, record, publish)
+	if !errors.Is(err, codecs.ErrTooLarge) {
+		return err
+	}
+	if rows <= 1 {
+		return fmt.Errorf("one row of %s is %w", p.table, err)
+	}
+	first := record.NewSlice(0, rows/2)
+	defer first.Release()
+	if err := p.send(ctx, first, publish); err != nil {
+		return err
+	}
+	second := record.NewSlice(rows/2, rows)
+	defer second.Release()
+	return p.send(ctx, second, publish)
+}
+
+func (p *Publisher) sendWhole(ctx context.Context, record arrow.Record, publish Publish) error {
 	var data bytes.Buffer
-	writer, rows := ipc.NewWriter(&data, ipc.WithSchema(record.Schema())), record.NumRows()
+	writer := ipc.NewWriter(&data, ipc.WithSchema(record.Schema()))
 	if err := cmp.Or(writer.Write(record), writer.Close()); err != nil {
 		return err
 	}
-	if data.Len() > codecs.MaxMessage && rows > 1 {
-		first, second := record.NewSlice(0, rows/2), record.NewSlice(rows/2, rows)
-		defer first.Release()
-		defer second.Release()
-		return cmp.Or(p.send(ctx, first, publish), p.send(ctx, second, publish))
+	if data.Len() > codecs.MaxMessage && record.NumRows() > 1 {
+		return codecs.ErrTooLarge
 	}
-	headers := map[string]string{"Mien-Run": p.run, "Mien-First-Row": strconv.Itoa(p.next), "Mien-Missed": strconv.Itoa(p.missed)}
-	err := publish(ctx, Message{p.table, fmt.Sprintf("%s.%s.%d", p.run, p.table, p.next), headers, data.Bytes()})
-	if p.next, p.missed = p.next+int(rows), 0; err != nil {
-		p.onMissed(int(rows))
+	err := publish(ctx, Message{
+		Table: p.table,
+		ID:    fmt.Sprintf("%s.%s.%d", p.run, p.table, p.next),
+		Headers: map[string]string{
+			"Mien-Run":       p.run,
+			"Mien-First-Row": strconv.Itoa(p.next),
+			"Mien-Missed":    strconv.Itoa(p.missed),
+		},
+		Data: data.Bytes(),
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	p.next += int(record.NumRows())
+	p.missed = 0
+	return nil
 }

@@ -3,147 +3,114 @@ package link
 import (
 	"context"
 	"errors"
-	"sync"
+	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"mien/internal/retry"
 )
 
-// leaseTime is how long a claim outlives its last renewal.
-const leaseTime = 5 * time.Second
+const (
+	// leaseTime is how long the broker keeps a claim after its last renewal.
+	leaseTime = 5 * time.Second
+	// renewEvery is the time between a worker's renewals, and between its announcements.
+	renewEvery = leaseTime / 5
+	// trustTime is how long an owner relies on a renewal. The rest of the lease is for its job to end.
+	trustTime = leaseTime - renewEvery/2
+	// memberTime is how long a silent worker counts. It ends before the worker's leases do, so that the
+	// others' shares have grown by then.
+	memberTime = leaseTime - renewEvery
+)
 
-// Hold implements Fabric. A worker takes no more than its even share of a stage's claims, and gives
-// up those beyond it when another worker joins.
-func (c *Cluster) Hold(ctx context.Context, claim Claim, job func(context.Context) error) error {
-	if !c.reserve(claim) {
-		return ErrHeld
-	}
-	reserved := true
-	defer func() {
-		if reserved {
-			c.unreserve(claim, false)
-		}
-	}()
-	l := lease{cluster: c, key: claim.Stage + "." + claim.Key}
-	if err := l.take(ctx); errors.Is(err, jetstream.ErrKeyExists) {
-		return ErrHeld
-	} else if err != nil {
-		return ErrLost
-	}
+var (
+	errVacant  = errors.New("the claim's last owner may still come back for it")
+	errExpired = fmt.Errorf("the lease was not renewed within %v", trustTime)
+)
 
-	work, stop := context.WithCancel(ctx)
-	defer stop()
-	// Renewal goes on while the job drains.
-	renewing, finished := context.WithCancel(context.WithoutCancel(ctx))
-	var renewer sync.WaitGroup
-	renewer.Go(func() {
-		for Sleep(renewing, time.Second) {
-			if !l.renew(renewing) {
-				c.config.Log.Warn("lost a claim; another worker or this one will take it up", "claim", l.key)
-				stop()
-				return
-			}
-			if reserved && c.unreserve(claim, true) {
-				reserved = false
-				stop()
-			}
-		}
-	})
-	err := job(work)
-	if err == nil && work.Err() != nil && ctx.Err() == nil {
-		err = ErrLost
-	}
-	finished()
-	renewer.Wait()
-	l.release()
-	return err
-}
-
-func (c *Cluster) share(claim Claim) int {
-	workers := c.members.running(claim.Stage)
-	return (claim.Among() + workers - 1) / workers
-}
-
-// reserve counts a claim as held here, unless this worker has its share.
-func (c *Cluster) reserve(claim Claim) bool {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if claim.Among == nil {
-		return true
-	} else if c.held[claim.Stage] >= c.share(claim) {
-		return false
-	}
-	c.held[claim.Stage]++
-	return true
-}
-
-// unreserve undoes reserve and reports that, but with ifSurplus only while this worker has more than its share.
-func (c *Cluster) unreserve(claim Claim, ifSurplus bool) bool {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if claim.Among == nil || ifSurplus && c.held[claim.Stage] <= c.share(claim) {
-		return false
-	}
-	c.held[claim.Stage]--
-	return true
-}
-
-// lease is a key in the bucket of owners, whose value is the owner's id.
+// lease is a key in the bucket of owners, whose value is the owner's id. It serves one goroutine at a time.
+//
+// Each write follows a read of the key, and names the revision that was read. A revision that is
+// remembered proves nothing: a broker that restarts counts from 1 again.
 type lease struct {
-	cluster  *Cluster
-	key      string
-	bucket   jetstream.KeyValue
-	revision uint64
-	renewed  time.Time
+	bucket     jetstream.KeyValue
+	key, owner string
+	// failed is called when the broker does not serve a call.
+	failed func()
+	// trusted is when the owner must stop relying on the lease.
+	trusted time.Time
 }
 
-func (l *lease) owner() []byte { return []byte(l.cluster.members.self.ID) }
-
-// take makes the key, or takes up one that this worker made without hearing back. It returns
-// jetstream.ErrKeyExists if another worker has it.
-func (l *lease) take(ctx context.Context) (err error) {
-	start := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	var entry jetstream.KeyValueEntry
-	if l.bucket, err = l.cluster.js.KeyValue(ctx, l.cluster.name("owners")); err == nil {
-		entry, err = l.bucket.Get(ctx, l.key)
-	}
-	switch {
-	case errors.Is(err, jetstream.ErrKeyNotFound):
-		l.revision, err = l.bucket.Create(ctx, l.key, l.owner())
-	case err != nil:
-		l.cluster.repair(ctx)
-	case string(entry.Value()) == string(l.owner()):
-		l.revision, err = l.bucket.Update(ctx, l.key, l.owner(), entry.Revision())
-	default:
-		err = jetstream.ErrKeyExists
-	}
-	if err == nil {
-		l.renewed = start
+// take makes the key, or takes up one that this worker made without hearing back. It fails with ErrHeld
+// if another worker has the key, and with errVacant if nobody has and mayCreate is not set.
+func (l *lease) take(ctx context.Context, mayCreate bool) error {
+	err := l.write(ctx, mayCreate)
+	if errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		// Someone wrote between the read and the write. A second read tells who.
+		return l.write(ctx, mayCreate)
 	}
 	return err
 }
 
-// renew reports whether the lease can still be relied on.
-func (l *lease) renew(ctx context.Context) bool {
-	if l.bucket != nil {
-		start := time.Now()
-		attempt, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		if revision, err := l.bucket.Update(attempt, l.key, l.owner(), l.revision); err == nil {
-			l.revision, l.renewed = revision, start
-			return true
-		}
+// renew keeps trying for as long as the lease can be relied on. After an error the lease is lost. A lease
+// that ran out is never renewed, since another worker may have had the claim in between.
+func (l *lease) renew(ctx context.Context) error {
+	if time.Now().After(l.trusted) {
+		return errExpired
 	}
-	return time.Since(l.renewed) < leaseTime && !errors.Is(l.take(ctx), jetstream.ErrKeyExists)
+	ctx, cancel := context.WithDeadlineCause(ctx, l.trusted, errExpired)
+	defer cancel()
+	return retry.Do(ctx, brokerPauses(), func() error {
+		err := l.write(ctx, true)
+		if errors.Is(err, ErrHeld) {
+			return backoff.Permanent(err)
+		}
+		return err
+	})
 }
 
-// release lets another worker take over at once, and not when the key expires.
-func (l *lease) release() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+func (l *lease) write(ctx context.Context, mayCreate bool) error {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, renewEvery)
 	defer cancel()
-	if l.bucket != nil {
-		_ = l.bucket.Delete(ctx, l.key, jetstream.LastRevision(l.revision))
+	revision, err := l.read(ctx)
+	vacant := errors.Is(err, jetstream.ErrKeyNotFound)
+	switch {
+	case errors.Is(err, ErrHeld):
+		return err
+	case vacant && !mayCreate:
+		return errVacant
+	case vacant:
+		_, err = l.bucket.Create(ctx, l.key, []byte(l.owner))
+	case err == nil:
+		_, err = l.bucket.Update(ctx, l.key, []byte(l.owner), revision)
+	}
+	if err != nil {
+		l.failed()
+		return err
+	}
+	l.trusted = start.Add(trustTime)
+	return nil
+}
+
+// read returns the key's revision, or ErrHeld if the key is another worker's.
+func (l *lease) read(ctx context.Context) (revision uint64, err error) {
+	entry, err := l.bucket.Get(ctx, l.key)
+	if err != nil {
+		return 0, err
+	}
+	if string(entry.Value()) != l.owner {
+		return 0, ErrHeld
+	}
+	return entry.Revision(), nil
+}
+
+// release deletes the key if it is still this worker's, so that another need not wait for it to expire.
+func (l *lease) release() {
+	ctx, cancel := context.WithTimeout(context.Background(), renewEvery)
+	defer cancel()
+	if revision, err := l.read(ctx); err == nil {
+		_ = l.bucket.Delete(ctx, l.key, jetstream.LastRevision(revision)) // If that fails, the key expires.
 	}
 }

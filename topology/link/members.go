@@ -15,10 +15,18 @@ import (
 // Fingerprint has a digest of each thing that all of a pipeline's workers must agree on.
 type Fingerprint map[string]string
 
-// ErrMismatch means that a worker would give other results than those that already run.
-var ErrMismatch = errors.New("give it the same file and model as theirs, stop them first, or give this pipeline another name")
+// differences returns the names of the things on which two fingerprints disagree, sorted.
+func (f Fingerprint) differences(other Fingerprint) []string {
+	names := slices.Concat(slices.Collect(maps.Keys(f)), slices.Collect(maps.Keys(other)))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return f[name] == other[name] })
+}
 
-// member is what a worker says of itself, each second and whenever it hears of a new one.
+// ErrMismatch means that a worker would give other results than those that already run.
+var ErrMismatch = errors.New(
+	"give it the same file and model as theirs, stop them first, or give this pipeline another name")
+
+// member is what a worker says of itself, every renewEvery and whenever it hears of a new worker.
 type member struct {
 	ID          string
 	Stages      []string
@@ -30,46 +38,61 @@ type member struct {
 
 const presence Topic[member] = "members"
 
-// members knows the live workers of a pipeline.
+// answerTime is how long a new worker listens for the others.
+const answerTime = 300 * time.Millisecond
+
+// members knows the live workers of a pipeline. It is safe for concurrent use.
 type members struct {
-	bus    Bus
+	bus Bus
+	// id is this worker's.
+	id string
+
 	mutex  sync.Mutex
 	self   member
 	others map[string]member
+
+	unsubscribe   func()
+	announcer     sync.WaitGroup
+	stopAnnouncer context.CancelFunc
 }
 
 // joinMembers listens for the other workers, and stays if its fingerprint is theirs.
-func joinMembers(ctx context.Context, bus Bus, stages []string, f Fingerprint) (m *members, leave func(), err error) {
-	const answerTime = 300 * time.Millisecond
-	m = &members{bus: bus, self: member{ID: rand.Text(), Stages: stages, Fingerprint: f}, others: map[string]member{}}
-	unsubscribe, err := presence.Subscribe(bus, m.hear)
+func joinMembers(ctx context.Context, bus Bus, stages []string, f Fingerprint) (m *members, err error) {
+	m = &members{bus: bus, id: rand.Text(), others: map[string]member{}}
+	m.self = member{ID: m.id, Stages: stages, Fingerprint: f}
+	m.unsubscribe, err = presence.Subscribe(bus, m.hear)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var announcer sync.WaitGroup
-	announcer.Go(func() {
-		for m.announce(nil); Sleep(life, time.Second); {
+	m.announce(nil)
+	var life context.Context
+	life, m.stopAnnouncer = context.WithCancel(context.WithoutCancel(ctx))
+	m.announcer.Go(func() {
+		for Sleep(life, renewEvery) {
 			m.announce(nil)
 		}
 	})
-	leave = func() {
-		stop()
-		announcer.Wait()
-		unsubscribe()
-		m.announce(func(self *member) { self.Leaving = true })
+
+	if !Sleep(ctx, answerTime) {
+		m.leave()
+		return nil, ctx.Err()
 	}
-	if err = context.Canceled; Sleep(ctx, answerTime) {
-		err = m.check()
-	}
-	if err != nil {
-		leave()
-		return nil, nil, err
+	if err := m.check(); err != nil {
+		m.leave()
+		return nil, err
 	}
 	m.announce(func(self *member) { self.Joined = true })
-	return m, leave, nil
+	return m, nil
 }
 
+func (m *members) leave() {
+	m.stopAnnouncer()
+	m.announcer.Wait()
+	m.unsubscribe()
+	m.announce(func(self *member) { self.Leaving = true })
+}
+
+// announce tells the others of this worker, after an optional change.
 func (m *members) announce(change func(*member)) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -86,40 +109,60 @@ func (m *members) setFingerprint(f Fingerprint) {
 func (m *members) hear(other member, _ func(any)) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if _, known := m.others[other.ID]; other.Leaving || other.ID == m.self.ID {
+	if other.ID == m.id {
+		return
+	}
+	if other.Leaving {
 		delete(m.others, other.ID)
 		return
-	} else if !known {
+	}
+	if _, known := m.others[other.ID]; !known {
 		presence.Publish(m.bus, m.self)
 	}
 	other.heard = time.Now()
 	m.others[other.ID] = other
 }
 
-// check passes if one of the workers that count has this one's fingerprint: after a reload they
-// differ for a while. Those that have joined count, or else those that are starting with a lower id.
+// check passes if one of the workers that decide has this worker's fingerprint. One is enough, because
+// after a reload they differ for a while.
 func (m *members) check() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	all := slices.Collect(maps.Values(m.others))
-	peers := slices.DeleteFunc(slices.Clone(all), func(o member) bool { return !o.Joined })
-	if len(peers) == 0 {
-		peers = []member{slices.MinFunc(append(all, m.self), func(a, b member) int { return strings.Compare(a.ID, b.ID) })}
+	var differences []string
+	for _, decider := range m.deciders() {
+		differences = m.self.Fingerprint.differences(decider.Fingerprint)
+		if len(differences) == 0 {
+			return nil
+		}
 	}
-	if slices.ContainsFunc(peers, func(o member) bool { return maps.Equal(o.Fingerprint, m.self.Fingerprint) }) {
-		return nil
+	parts := strings.Join(differences, " and ")
+	return fmt.Errorf("this worker differs from the running ones in its %s: %w", parts, ErrMismatch)
+}
+
+// deciders returns the workers that have joined, or else the starting worker with the lowest id. The
+// caller holds the mutex.
+func (m *members) deciders() []member {
+	var joined []member
+	lowest := m.self
+	for _, other := range m.others {
+		if other.Joined {
+			joined = append(joined, other)
+		}
+		if other.ID < lowest.ID {
+			lowest = other
+		}
 	}
-	differing := slices.DeleteFunc(slices.Sorted(maps.Keys(m.self.Fingerprint)), func(part string) bool {
-		return peers[0].Fingerprint[part] == m.self.Fingerprint[part]
-	})
-	return fmt.Errorf("this worker differs from the running ones in its %s: %w", strings.Join(differing, " and "), ErrMismatch)
+	if len(joined) == 0 {
+		return []member{lowest}
+	}
+	return joined
 }
 
 // running counts the live workers that run a stage, this one included.
 func (m *members) running(stage string) int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	maps.DeleteFunc(m.others, func(_ string, o member) bool { return time.Since(o.heard) > leaseTime-time.Second })
+	maps.DeleteFunc(m.others, func(_ string, other member) bool { return time.Since(other.heard) > memberTime })
 	count := 1
 	for _, other := range m.others {
 		if other.Joined && slices.Contains(other.Stages, stage) {

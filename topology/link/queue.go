@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"mien/codecs"
@@ -24,45 +25,64 @@ const (
 
 // Send implements Fabric. A message may arrive twice.
 func (c *Cluster) Send(ctx context.Context, to Queue, frames []*codecs.Frame) error {
-	for _, message := range codecs.Pack(frames) {
-		for start, warned := time.Now(), false; ; {
-			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-			_, err := c.js.Publish(attempt, to.Subject(c.config.Pipeline), message, jetstream.WithRetryAttempts(0))
-			cancel()
-			if err == nil {
-				break
-			}
-			if !c.repair(ctx) {
-				return ctx.Err()
-			}
-			if !warned && time.Since(start) > 10*time.Second {
-				warned = true
-				c.config.Log.Warn("the broker takes no work for a stage; check that its workers run", "stage", to.Stage, "cause", err)
+	subject := to.Subject(c.config.Pipeline)
+	var unsent [][]byte
+	packedFor := int64(0)
+	return c.persist(ctx, "send to "+to.Stage, func(ctx context.Context) (err error) {
+		// The limit may have changed at a reconnection. These messages have no headers to count.
+		if limit := c.conn.MaxPayload(); limit != packedFor {
+			packedFor = limit
+			unsent, err = codecs.Pack(frames, int(limit))
+			if err != nil {
+				c.fail(fmt.Errorf("cannot send to %s: %w", to.Stage, tooLarge(err, limit)))
+				return err
 			}
 		}
+		for len(unsent) > 0 {
+			_, err := c.js.Publish(ctx, subject, unsent[0], jetstream.WithRetryAttempts(0))
+			if err != nil {
+				if full := codeOf(err) == server.JSStreamStoreFailedF; !full {
+					c.askForRepair()
+				}
+				return err
+			}
+			unsent = unsent[1:]
+		}
+		return nil
+	})
+}
+
+// tooLarge adds the remedy to an error of codecs.Pack.
+func tooLarge(cause error, maxPayload int64) error {
+	if maxPayload < codecs.MaxMessage {
+		return refusal{fmt.Sprintf("the broker's max_payload of %d bytes is too low; raise it to 1MB", maxPayload), cause}
 	}
-	return nil
+	return refusal{"no broker can carry this; use a model with smaller inputs, or run without nats", cause}
 }
 
 // consumer returns the one consumer that a queue's receivers share.
 func (c *Cluster) consumer(ctx context.Context, q Queue) (jetstream.Consumer, error) {
-	for {
-		consumer, err := c.js.CreateOrUpdateConsumer(ctx, c.name(q.Stage), jetstream.ConsumerConfig{
-			Durable: q.Stage + q.Partition, FilterSubject: q.Subject(c.config.Pipeline),
-			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
-		})
-		if err == nil {
-			return consumer, nil
-		} else if !c.repair(ctx) {
-			return nil, ctx.Err()
-		}
+	consumer, err := c.js.CreateOrUpdateConsumer(ctx, c.streamName(q.Stage), jetstream.ConsumerConfig{
+		Durable:       q.Stage + q.Partition,
+		FilterSubject: q.Subject(c.config.Pipeline),
+		AckPolicy:     jetstream.AckExplicitPolicy,
+		AckWait:       ackWait,
+		MaxAckPending: -1, // The senders' windows are the bound.
+	})
+	if err != nil {
+		c.askForRepair()
 	}
+	return consumer, err
 }
 
 // Quiet returns how long ago a receiver last took a message from a queue, or 0 if that is not known.
 // used is false if none ever has.
 func (c *Cluster) Quiet(ctx context.Context, q Queue) (quiet time.Duration, used bool) {
-	consumer, err := c.consumer(ctx, q)
+	var consumer jetstream.Consumer
+	err := c.persist(ctx, "receive for "+q.Stage, func(ctx context.Context) (err error) {
+		consumer, err = c.consumer(ctx, q)
+		return err
+	})
 	if err != nil {
 		return 0, false
 	}
@@ -78,25 +98,32 @@ func (c *Cluster) Receive(ctx context.Context, from Queue) <-chan Delivery {
 	deliveries := make(chan Delivery, prefetch/2)
 	go func() {
 		defer close(deliveries)
-		for {
-			consumer, err := c.consumer(ctx, from)
-			// A consumer that the broker forgot is silent too, so ask after it whenever nothing comes.
+		// A consumer that the broker forgot is silent too, so ask after it whenever nothing comes.
+		round := func(call context.Context) error {
+			consumer, err := c.consumer(call, from)
 			for taken := 1; err == nil && taken > 0; {
 				taken, err = c.fetch(ctx, consumer, from, deliveries)
 			}
-			if ctx.Err() != nil || err != nil && !c.repair(ctx) {
-				return
-			}
+			return err
 		}
+		var err error
+		for err == nil {
+			err = c.persist(ctx, "receive for "+from.Stage, round)
+		}
+		<-ctx.Done() // Watch reports a fault.
 	}()
 	return deliveries
 }
 
 // fetch asks for messages once, and counts those that came.
-func (c *Cluster) fetch(ctx context.Context, consumer jetstream.Consumer, from Queue, to chan<- Delivery) (taken int, err error) {
+func (c *Cluster) fetch(ctx context.Context, consumer jetstream.Consumer, from Queue, to chan<- Delivery) (int, error) {
+	count := prefetch
+	if limit := consumer.CachedInfo().Config.MaxRequestBatch; limit > 0 {
+		count = min(count, limit)
+	}
 	request, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	batch, err := consumer.Fetch(prefetch, jetstream.FetchContext(request))
+	batch, err := consumer.Fetch(count, jetstream.FetchContext(request))
 	if err != nil {
 		return 0, err
 	}
@@ -109,6 +136,7 @@ func (c *Cluster) fetch(ctx context.Context, consumer jetstream.Consumer, from Q
 			}
 		}
 	}()
+	taken := 0
 	for d := range held {
 		taken++
 		select {
@@ -127,8 +155,8 @@ func (c *Cluster) accept(ctx context.Context, m jetstream.Msg, from Queue) (Deli
 	frames, err := codecs.Unpack(m.Data())
 	metadata, metadataErr := m.Metadata()
 	if err != nil || metadataErr != nil {
-		c.config.Log.Error("dropped a message that cannot be read; check that all workers are of one release, and that nothing else publishes here",
-			"subject", m.Subject(), "cause", errors.Join(err, metadataErr))
+		c.config.Log.Error("dropped a message that cannot be read; check that all workers are of one release, "+
+			"and that nothing else publishes here", "subject", m.Subject(), "cause", errors.Join(err, metadataErr))
 		c.config.Refused(from.Stage)
 		_ = m.Term()
 		return Delivery{}, false
@@ -141,6 +169,11 @@ func (c *Cluster) accept(ctx context.Context, m jetstream.Msg, from Queue) (Deli
 		}
 	}
 
+	return Delivery{Frames: frames, Behind: int(metadata.NumPending), Ack: keepUntilAcked(ctx, m)}, true
+}
+
+// keepUntilAcked tells the broker that a message is in work, until ack is called or ctx ends.
+func keepUntilAcked(ctx context.Context, m jetstream.Msg) (ack func()) {
 	var acked atomic.Bool
 	var remind func()
 	remind = func() {
@@ -150,11 +183,11 @@ func (c *Cluster) accept(ctx context.Context, m jetstream.Msg, from Queue) (Deli
 		}
 	}
 	first := time.AfterFunc(ackWait/2, remind)
-	return Delivery{Frames: frames, Behind: int(metadata.NumPending), Ack: func() {
+	return func() {
 		acked.Store(true)
 		first.Stop()
 		_ = m.Ack() // If it is lost, the message comes again and the sinks drop it.
-	}}, true
+	}
 }
 
 // unprocessed reports whether a frame still holds pixels or tensors. One that does not holds results,
