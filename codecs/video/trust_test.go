@@ -38,15 +38,15 @@ var systemAuthority = issue(nil, x509.Certificate{IsCA: true})
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "authorities")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 	file := filepath.Join(dir, "system.pem")
 	if err := os.WriteFile(file, asPEM(systemAuthority), 0o600); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if err := os.Setenv("SSL_CERT_FILE", file); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	m.Run()
 }

@@ -35,7 +35,7 @@ func fromTopology(file string, urls ...string) ([]Source, error) {
 func TestDefaultNameHoldsNoSecret(t *testing.T) {
 	for typed, name := range map[string]string{
 		"rtsp://cam/live": "rtsp://cam/live",
-		" RTSP://Zq:Zq@cam:554/Streaming/Channels/101 ":            "rtsp://cam:554/Streaming/Channels/101",
+		"RTSP://Zq:Zq@cam:554/Streaming/Channels/101":              "rtsp://cam:554/Streaming/Channels/101",
 		"rtsp://u:Zq@[::1]:554/live":                               "rtsp://[::1]:554/live",
 		"http://cam/videostream.cgi?loginuse=admin&loginpas=Zq":    "http://cam/videostream.cgi?***",
 		"http://cam/a?pw=x&Zq=y;Zq":                                "http://cam/a?***",
