@@ -158,14 +158,13 @@ func (c *Cluster) connectionChanged(connected bool) {
 }
 
 // Watch blocks until the cluster meets a fault that will not clear, and returns that fault, with its
-// remedy. It returns nil when ctx ends first.
+// remedy. It returns nil if ctx ends and there has been none.
 func (c *Cluster) Watch(ctx context.Context) error {
 	select {
 	case <-c.sound.Done():
-		return context.Cause(c.sound)
-	case <-ctx.Done():
-		return nil
+	case <-ctx.Done(): // The fault itself may have ended ctx, through a call that failed.
 	}
+	return context.Cause(c.sound)
 }
 
 // Bus implements Fabric.

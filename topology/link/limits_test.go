@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"testing"
@@ -247,7 +248,11 @@ func TestFaceBeyondMaxPayloadStopsTheWorker(t *testing.T) {
 	err := worker.Send(bounded(t), inferQueue, []*codecs.Frame{noisyFrame(1, 2)})
 	require.ErrorIs(t, err, codecs.ErrTooLarge)
 	require.ErrorContains(t, err, "max_payload of 16384 bytes is too low; raise it")
-	require.Equal(t, err, worker.Watch(bounded(t)))
+	ended, end := context.WithCancel(t.Context())
+	end()
+	for range 20 {
+		require.Equal(t, err, worker.Watch(ended), "also once the failed call has ended the process's work")
+	}
 }
 
 func TestSenderThatWaitsPacksAgainForALowerMaxPayload(t *testing.T) {

@@ -96,11 +96,12 @@ func (d *declarer) apply(ctx context.Context, streams []wanted, l layout) error 
 			continue
 		}
 		err = missing[0].create(ctx, l)
-		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) { // Another worker is making it.
+		switch {
+		case errors.Is(err, jetstream.ErrStreamNameAlreadyInUse): // Another worker is making it.
 			Sleep(ctx, 10*time.Millisecond)
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if l.short {
+		case l.short:
 			d.config.Log.Warn("the cluster has too few servers for a stream to outlive one of them",
 				"stream", missing[0].name, "replicas", l.replicas)
 		}
