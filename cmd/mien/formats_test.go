@@ -99,7 +99,8 @@ func TestRecipesReadOldAndNewParts(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```python\n(.*?)```").FindAllStringSubmatch(manual, -1) {
 		recipes += strings.ReplaceAll(block[1], "interview.mp4", "drawn")
 	}
-	for order, run := range map[string]string{"older first": "20200101T000000000Z-abcdef", "older last": "20400101T000000000Z-abcdef"} {
+	runs := map[string]string{"older first": "20200101T000000000Z-abcdef", "older last": "20400101T000000000Z-abcdef"}
+	for order, run := range runs {
 		var printed [][]string
 		for _, asNull := range []bool{true, false} {
 			root := t.TempDir()

@@ -150,7 +150,7 @@ func (s *store) markStale(surveys []*survey) {
 	}
 	if len(stale) > 0 {
 		slices.Sort(stale)
-		s.log.Warn("the tables do not hold the rows that were stored for some files; each is analysed afresh when it is next an input",
+		s.log.Warn("the tables do not hold the stored rows of some files; each is analysed afresh when it is next an input",
 			"files", len(stale), "first", stale[0])
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"mien/codecs"
 	kit "mien/internal/testkit"
 	"mien/sinks/format"
+	"mien/sinks/results"
 )
 
 var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
@@ -142,7 +143,8 @@ func TestEmptiedFolderIsAsGoodAsNew(t *testing.T) {
 }
 
 func TestStateThatIsOldOrGoneCatchesUpWithTheParts(t *testing.T) {
-	for _, fault := range []string{"old", "deleted", "damaged", "old with its short journal", "only the state old", "overwritten"} {
+	faults := []string{"old", "deleted", "damaged", "old with its short journal", "only the state old", "overwritten"}
+	for _, fault := range faults {
 		options := Options{Outputs: outputsOf(t, format.Arrow), Existing: Resume}
 		options.Manifest.Settings = map[string]string{"fps": "1"}
 		home := options.Outputs[0]
@@ -193,6 +195,9 @@ func TestStateThatIsOldOrGoneCatchesUpWithTheParts(t *testing.T) {
 		positions := reopen(t, options)
 		require.Equal(t, stale, staleNames(positions), fault)
 		require.Equal(t, "/late", positions[codecs.TokenOf("late")].Path, fault)
+		inputs, _, err := (&results.Folder{Dir: home.Dir}).Inputs()
+		require.NoError(t, err)
+		require.NotNil(t, inputs["late"].Content, fault)
 		got := positions[codecs.TokenOf("lobby")]
 		require.Equal(t, []any{int64(8), 7.0, noon.UnixMicro() + 7e6}, []any{got.Next, got.PTS, got.Time}, fault)
 		require.GreaterOrEqual(t, got.Last.Epoch, int64(5), fault)

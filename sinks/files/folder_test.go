@@ -37,7 +37,7 @@ func frame(index int64, at time.Time) *codecs.Frame {
 func TestEachRowOnceThroughCrashes(outer *testing.T) {
 	require.NoError(outer, flag.Set("rapid.checks", "25"))
 	rapid.Check(outer, func(t *rapid.T) {
-		options := Options{Outputs: []Output{{Dir: outer.TempDir(), Format: format.Arrow}, {Dir: outer.TempDir(), Format: format.Arrow}}}
+		options := Options{Outputs: outputsOf(outer, format.Arrow, format.Arrow)}
 		l := options.Outputs[0]
 		next := int64(0)
 		for range rapid.IntRange(1, 4).Draw(t, "lives") {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"mien/codecs"
@@ -20,6 +21,10 @@ func (s *store) writeManifest(ended time.Time) error {
 	manifest.Version = codecs.Release()
 	manifest.Models = s.run.Models
 	manifest.Ended = ended
+	manifest.Inputs = slices.Clone(manifest.Inputs)
+	for i := range manifest.Inputs {
+		manifest.Inputs[i].Content = nil // Only the stored rows tell it.
+	}
 	return s.saveManifest(manifest)
 }
 
@@ -88,15 +93,21 @@ func listInputs(manifest results.Manifest, streams map[codecs.Token]codecs.Posit
 // withPosition returns an input with what its stream's position says of it. The position is zero if
 // the stream is not stored.
 func withPosition(input results.Input, position codecs.Position) results.Input {
+	if position.Last.Run < input.Run { // The state is older than the manifest.
+		return input
+	}
 	input.Stream = cmp.Or(position.Name, input.Stream)
 	input.Run = position.Last.Run
 	input.Outcome = codecs.Outcome{Status: codecs.Interrupted}
 	if position.End != nil && !position.Stale {
 		input.Outcome = *position.End
 	}
-	input.Content = nil
-	if position.Origin != nil && position.Origin.Content != (codecs.Content{}) {
-		input.Content = &position.Origin.Content
+	switch origin := position.Origin; {
+	case origin == nil:
+	case origin.Content == (codecs.Content{}):
+		input.Content = nil
+	default:
+		input.Content = &origin.Content
 	}
 	return input
 }
@@ -104,10 +115,15 @@ func withPosition(input results.Input, position codecs.Position) results.Input {
 // fillPaths gives the streams of format 1, and those known only by their rows, the paths
 // that the manifests have for them.
 func fillPaths(home Output, streams map[codecs.Token]codecs.Position) {
-	inputs, _, _ := (&results.Folder{Dir: home.Dir}).Inputs() // Without a path, a stream is still known by its name.
+	inputs := sync.OnceValue(func() map[string]results.Input {
+		inputs, _, _ := (&results.Folder{Dir: home.Dir}).Inputs() // Without a path, a stream is still known by its name.
+		return inputs
+	})
 	for token, position := range streams {
-		path := inputs[position.Name].Path
-		if position.Path == "" && position.Origin == nil && path != "" {
+		if position.Path != "" || position.Origin != nil || position.Time != 0 {
+			continue
+		}
+		if path := inputs()[position.Name].Path; path != "" {
 			position.Path = resolveLinks(path)
 			streams[token] = position
 		}

@@ -75,13 +75,15 @@ const reportOfFormat1 = `<!doctype html>
 
 func TestReportsGoWithTheRowsThatTheyShow(t *testing.T) {
 	const tagged = `<!doctype html><meta name="generator" content="Mien v1">`
-	var current strings.Builder
+	var current, comparison strings.Builder
+	require.NoError(t, web.Write(&comparison, "Mien: models on fer2013", "", nil))
 	require.NoError(t, web.Write(&current, "Mien: results", "", nil))
 	reports := map[string]string{"report.html": current.String(), "pages/a.HTML": tagged, "old.html": reportOfFormat1}
 	own := map[string]string{
 		"notes.html":        "<!doctype html>\n<title>Mien: my notes</title>",
 		"other.html":        `<meta name="generator" content="Mienware">`,
 		"quote.html":        strings.Repeat("My text. ", 200) + tagged,
+		"models.html":       comparison.String(),
 		"report.txt":        tagged,
 		"inner/report.html": tagged,
 		"inner/.mien/lock":  "",

@@ -163,10 +163,10 @@ func (s *store) setAside(at location, cause error) error {
 
 // removeEmptied deletes parts that have no rows, but for a table's last, which tells its schema.
 func (s *store) removeEmptied(emptied []location) error {
-	left := map[[2]string]int{} // by folder and table
+	left := map[string]int{} // the parts in each table's folder
 	for _, at := range emptied {
 		dir := s.outputs[at.output].Dir
-		key := [2]string{dir, at.path.Table()}
+		key := filepath.Join(dir, at.path.Table())
 		if left[key] == 0 {
 			parts, err := results.Parts(dir, at.path.Table())
 			if err != nil {

@@ -1,20 +1,24 @@
 package files
 
 import (
+	"bytes"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"mien/sinks/web"
 )
 
 // reportHead is how many of a page's first bytes tell whether it is a report.
 const reportHead = 1024
 
-// reportPattern matches a report's generator tag, or the exact start of a report of format 1, which has none.
-var reportPattern = regexp.MustCompile(`<meta name="generator" content="Mien[ "]` +
-	`|^<!doctype html>\n<html lang="en">\n(<meta .*>\n){3}<link rel="icon" href="data:,">\n<title>Mien: `)
+var generatorTag = regexp.MustCompile(`<meta name="generator" content="Mien[ "]`)
+
+// comparisonTitle starts the title of the page that compares models, which shows nothing of a folder.
+const comparisonTitle = "Mien: models on "
 
 // removeReports deletes the pages that mien report wrote in the folder, since they may hold face photos.
 // It follows no link, and leaves alone the folders within that hold results of their own.
@@ -46,6 +50,7 @@ func isReport(path string) bool {
 		return false
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, reportHead)) // What cannot be read does not match.
-	return reportPattern.Match(head)
+	head, _ := io.ReadAll(io.LimitReader(file, reportHead))         // What cannot be read does not match.
+	title := web.Title(io.MultiReader(bytes.NewReader(head), file)) // It also knows the pages of format 1.
+	return !strings.HasPrefix(title, comparisonTitle) && (title != "" || generatorTag.Match(head))
 }
