@@ -34,24 +34,24 @@ var Units = [...]struct{ Name, Action string }{
 
 // Episode is one expression of one track. Start, Apex and End are on the scale of pts.
 type Episode struct {
-	Track   int64   `cbor:"1,keyasint"`
-	Emotion string  `cbor:"2,keyasint"`
-	Start   float64 `cbor:"3,keyasint"`
-	Apex    float64 `cbor:"4,keyasint"`
-	End     float64 `cbor:"5,keyasint"`
-	Peak    float32 `cbor:"6,keyasint"`
-	Micro   bool    `cbor:"7,keyasint"`
+	Track   int64   `cbor:"1,keyasint" json:"track"`
+	Emotion string  `cbor:"2,keyasint" json:"emotion"`
+	Start   float64 `cbor:"3,keyasint" json:"start"`
+	Apex    float64 `cbor:"4,keyasint" json:"apex"`
+	End     float64 `cbor:"5,keyasint" json:"end"`
+	Peak    float32 `cbor:"6,keyasint" json:"peak"`
+	Micro   bool    `cbor:"7,keyasint" json:"micro"`
 	// Time is that of its first frame.
-	Time int64 `cbor:"8,keyasint,omitempty"`
+	Time int64 `cbor:"8,keyasint,omitempty" json:"time"`
 }
 
 // Window sums up a stretch of a stream, from the pts Start up to End.
 type Window struct {
-	Start  float64 `cbor:"1,keyasint"`
-	End    float64 `cbor:"2,keyasint"`
-	Tracks int     `cbor:"3,keyasint"`
+	Start  float64 `cbor:"1,keyasint" json:"start"`
+	End    float64 `cbor:"2,keyasint" json:"end"`
+	Tracks int     `cbor:"3,keyasint" json:"tracks"`
 	// Means follow the model's labels, and are nil if no face was read.
-	Means Floats `cbor:"4,keyasint,omitzero"`
+	Means Floats `cbor:"4,keyasint,omitzero" json:"means"`
 	// Time is that of its first frame.
-	Time int64 `cbor:"5,keyasint,omitempty"`
+	Time int64 `cbor:"5,keyasint,omitempty" json:"time"`
 }

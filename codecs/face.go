@@ -8,7 +8,7 @@ import (
 // Face is a face in a frame. Where the mesh does not fit, it has only a track, a box, a score and
 // a quality of 0.
 type Face struct {
-	// Track has the epoch in its high 32 bits, and counts from 1 in the low ones.
+	// Track counts from 1 in its low 32 bits. A camera's has the epoch in the high ones.
 	Track int64 `cbor:"1,keyasint"`
 	// Box is clamped to the frame.
 	Box   Box     `cbor:"2,keyasint"`

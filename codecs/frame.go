@@ -4,8 +4,10 @@ package codecs
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"time"
 )
 
@@ -16,6 +18,9 @@ const (
 	// MaxFaces is the most faces that a frame may hold.
 	MaxFaces = 256
 )
+
+// LongestHidden is the seconds for which a hidden face keeps its track.
+const LongestHidden = 2
 
 // Token stands for a stream's name in subjects and keys, where the name itself could not be used.
 type Token string
@@ -78,8 +83,10 @@ type Frame struct {
 	// Replayed is set on a file's frame whose rows are stored already. The stages read it again to get
 	// their state back, and the sinks note only its envelope.
 	Replayed bool `cbor:"21,keyasint,omitempty"`
-	// Unfinished goes with a camera's frame, for the sinks to store if the epoch is cut off there.
+	// Unfinished goes with a live frame, for the sinks to store if the epoch is cut off there.
 	Unfinished *Unfinished `cbor:"22,keyasint,omitempty"`
+	// Live is set where the source cannot be read again: a camera or a pipe.
+	Live bool `cbor:"23,keyasint,omitempty"`
 
 	// Picture goes from decode to detect, which releases it.
 	Picture *Picture `cbor:"-"`
@@ -140,3 +147,11 @@ type Outcome struct {
 
 // Final reports whether o is set, and leaves nothing of its input to analyse.
 func (o *Outcome) Final() bool { return o != nil && (o.Status == Complete || o.Status == Damaged) }
+
+// Stopped returns the outcome of an input that err has stopped.
+func Stopped(err error) *Outcome {
+	if errors.Is(err, context.Canceled) {
+		return &Outcome{Status: Interrupted}
+	}
+	return &Outcome{Status: Failed, Cause: err.Error()}
+}

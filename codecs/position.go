@@ -6,6 +6,8 @@ type Origin struct {
 	Content Content `cbor:"1,keyasint" json:"content"`
 	// Settings is a digest of the keys and values that change rows.
 	Settings string `cbor:"2,keyasint" json:"settings"`
+	// Method names the version of Mien's own analysis. Unlike the rest, a user cannot choose it.
+	Method string `cbor:"3,keyasint" json:"method"`
 }
 
 // Start is what the mark of an epoch's start says of its stream.

@@ -88,7 +88,7 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 		case next, open := <-c.receiver.queue:
 			switch {
 			case !open:
-				return nil, Stopped(c.receiver.err)
+				return nil, codecs.Stopped(c.receiver.err)
 			case next.decoder != nil:
 				c.reconnected(next)
 			default:
@@ -97,7 +97,7 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 		}
 	}
 	if frame == nil {
-		return nil, Stopped(context.Canceled)
+		return nil, codecs.Stopped(context.Canceled)
 	}
 	return frame, nil
 }

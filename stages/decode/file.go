@@ -67,21 +67,13 @@ func (f *File) Next() (*codecs.Frame, *codecs.Outcome) {
 func (f *File) outcome(err error) *codecs.Outcome {
 	switch {
 	case !errors.Is(err, io.EOF):
-		return Stopped(err)
+		return codecs.Stopped(err)
 	case f.index == 0:
-		return Stopped(fmt.Errorf("no frame of it decodes: it is damaged, or larger than %d million pixels", video.MaxPixels/1_000_000))
+		return codecs.Stopped(fmt.Errorf("no frame of it decodes: it is damaged, or larger than %d million pixels", video.MaxPixels/1_000_000))
 	case f.file.Damage != nil:
 		return &codecs.Outcome{Status: codecs.Damaged, Cause: fmt.Sprintf("%v; kept the %d frames that decode", f.file.Damage, f.index)}
 	}
 	return &codecs.Outcome{Status: codecs.Complete}
-}
-
-// Stopped returns the outcome of an input that err has stopped.
-func Stopped(err error) *codecs.Outcome {
-	if errors.Is(err, context.Canceled) {
-		return &codecs.Outcome{Status: codecs.Interrupted}
-	}
-	return &codecs.Outcome{Status: codecs.Failed, Cause: err.Error()}
 }
 
 // Progress estimates the share of the file that has been read.
