@@ -46,8 +46,10 @@ func (l Load) Capacity(ctx context.Context, report *Report, budget Budget) error
 	})
 }
 
-func busiest(usage topology.Usage) string {
-	return slices.MaxFunc(topology.Stages, func(a, b string) int { return cmp.Compare(usage.Stages[a].Seconds, usage.Stages[b].Seconds) })
+func busiest(used usage) string {
+	return slices.MaxFunc(topology.Stages(), func(a, b string) int {
+		return cmp.Compare(used.Stages[a].Seconds, used.Stages[b].Seconds)
+	})
 }
 
 // search returns the largest number up to most that holds, or 0. It moves from a guess in steps that

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mien/codecs"
+	"mien/sinks"
 	"mien/stages/decode"
 	"mien/topology"
 	"mien/topology/spec"
@@ -69,7 +70,8 @@ type counter struct{ frames, faces float64 }
 func (c *counter) Write(frames []*codecs.Frame) error {
 	for _, f := range frames {
 		if f.Analysed() {
-			c.frames, c.faces = c.frames+1, c.faces+float64(len(f.Faces))
+			c.frames++
+			c.faces += float64(len(f.Faces))
 		}
 	}
 	return nil
@@ -82,12 +84,14 @@ func (b Bench) analyse(ctx context.Context, c *Case, path string, alone float64)
 	}
 	defer p.remove()
 	var count counter
-	p.spec.NATS, p.options.Stages, p.options.Sinks = "", topology.Stages, []topology.Sink{&count}
-	before, beforeErr := p.options.Metrics.Usage()
+	p.spec.NATS = ""
+	p.options.Stages = topology.Stages()
+	p.options.Sinks = []sinks.Sink{sinks.Func(count.Write)}
+	before, beforeErr := usageOf(p.options.Metrics)
 	start := time.Now()
 	err = p.run(ctx)
 	seconds := time.Since(start).Seconds()
-	after, afterErr := p.options.Metrics.Usage()
+	after, afterErr := usageOf(p.options.Metrics)
 	if err := cmp.Or(ctx.Err(), err, beforeErr, afterErr); err != nil {
 		return err
 	}

@@ -10,7 +10,8 @@ import (
 
 	"mien/bench/camera"
 	"mien/codecs"
-	"mien/topology"
+	"mien/sinks"
+	"mien/stages/infer"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
@@ -31,7 +32,7 @@ type trial struct {
 	// delays are from when each frame was due until its rows were in the journal, in milliseconds.
 	delays []float64
 	// usage is that of all processes. bytes is what the tables take for each frame.
-	usage topology.Usage
+	usage usage
 	bytes float64
 }
 
@@ -70,8 +71,9 @@ func (l Load) record(c *Case, t *trial) {
 	c.add("CPU", "cores", t.usage.CPU/t.seconds)
 	c.add("memory", "MB", t.usage.Memory/1e6)
 	c.add("tables", "GB a day", t.bytes*t.frames/t.seconds*86400/1e9)
-	infer := t.usage.Stages[topology.Infer]
-	c.add("infer's batches", "% full", min(100*infer.Faces/infer.Batches/float64(l.Spec.Stages.Infer.Faces()), 100))
+	inferred := t.usage.Stages[infer.Declaration.Name]
+	full := spec.SettingsOf[infer.Settings](&l.Spec.Stages).Sizing().Faces
+	c.add("infer's batches", "% full", min(100*inferred.Faces/inferred.Batches/float64(full), 100))
 	c.addShares(t.usage)
 }
 
@@ -106,7 +108,7 @@ func (b Bench) sources(url string, cameras int) (sources []spec.Source) {
 	return sources
 }
 
-func (l Load) try(ctx context.Context, footage *camera.Footage, workers *crew, cameras int) (*trial, error) {
+func (l Load) try(ctx context.Context, footage *camera.Footage, workers *workerList, cameras int) (*trial, error) {
 	w := &stopwatch{trial: trial{seconds: l.Duration.Seconds()}, begun: make(chan struct{})}
 	for i := range cameras {
 		w.cameras = append(w.cameras, footage.New(i))
@@ -130,7 +132,9 @@ func (l Load) try(ctx context.Context, footage *camera.Footage, workers *crew, c
 			p.options.Simulated[strconv.Itoa(i)] = c.Connect
 		}
 	}
-	p.options.Sinks, w.length, w.warmUp = []topology.Sink{w}, l.Duration, 2*time.Second
+	p.options.Sinks = []sinks.Sink{sinks.Func(w.Write)}
+	w.length = l.Duration
+	w.warmUp = 2 * time.Second
 	if l.Spec.NATS != "" {
 		w.warmUp = 6 * time.Second // for the workers to share the cameras out
 	}
@@ -143,7 +147,7 @@ func (l Load) try(ctx context.Context, footage *camera.Footage, workers *crew, c
 		ended <- p.run(running)
 	}()
 	workers.assign(url, cameras)
-	err = w.measure(running, func() (topology.Usage, error) { return workers.usage(p.options.Metrics) })
+	err = w.measure(running, func() (usage, error) { return workers.usage(p.options.Metrics) })
 	stop()
 	if err := errors.Join(workers.rest(ctx), cmp.Or(<-ended, err)); err != nil {
 		return nil, err
@@ -187,7 +191,7 @@ func (w *stopwatch) Write(frames []*codecs.Frame) error {
 }
 
 // measure waits until the frames that count have had their time to come.
-func (w *stopwatch) measure(ctx context.Context, usage func() (topology.Usage, error)) error {
+func (w *stopwatch) measure(ctx context.Context, soFar func() (usage, error)) error {
 	const patience, grace = 30 * time.Second, 2 * time.Second
 	select {
 	case <-w.begun:
@@ -197,10 +201,10 @@ func (w *stopwatch) measure(ctx context.Context, usage func() (topology.Usage, e
 		return fmt.Errorf("no frame reached the sinks in %s; in a cluster, every stage needs a mien bench worker, and those that decode must reach --rtsp", patience)
 	}
 	link.Sleep(ctx, time.Until(w.from))
-	before, beforeErr := usage()
+	before, beforeErr := soFar()
 	link.Sleep(ctx, time.Until(w.from.Add(w.length)))
-	after, err := usage()
-	w.usage = after.Plus(-1, before)
+	after, err := soFar()
+	w.usage = after.plus(-1, before)
 	link.Sleep(ctx, grace)
 	return cmp.Or(beforeErr, err)
 }

@@ -13,8 +13,11 @@ import (
 
 	"mien/bench/scene"
 	"mien/codecs"
+	"mien/internal/setting"
+	"mien/sinks/files"
 	"mien/stages/decode"
 	"mien/topology"
+	"mien/topology/monitor"
 	"mien/topology/spec"
 )
 
@@ -43,7 +46,7 @@ func (b Bench) name() string { return b.Spec.Name + "-bench" }
 
 // source returns one with the user's settings.
 func (b Bench) source(name, url string) spec.Source {
-	source := spec.Defaults[spec.Source]()
+	source := setting.Defaults[spec.Source]()
 	if len(b.Spec.Sources) > 0 {
 		source = b.Spec.Sources[0]
 	}
@@ -53,25 +56,41 @@ func (b Bench) source(name, url string) spec.Source {
 
 // newPipeline returns one that the caller removes.
 func (b Bench) newPipeline(sources []spec.Source) (p *pipeline, err error) {
-	p = &pipeline{spec: *b.Spec, options: topology.Options{
-		Stages: b.Stages, Metrics: topology.NewMetrics(), Progress: func(int, int) {}, Log: slog.New(slog.DiscardHandler),
-		Simulated: map[string]decode.Connect{},
-	}}
-	if p.options.Model, err = topology.ReadModel(b.Spec.Stages); err != nil {
+	p = &pipeline{spec: *b.Spec}
+	p.options = topology.Options{Stages: b.Stages, Metrics: monitor.NewMetrics(), Log: slog.New(slog.DiscardHandler)}
+	p.options.Progress = func(int, int) {}
+	p.options.Simulated = map[string]decode.Connect{}
+	if p.options.Plan, err = b.Spec.Stages.Plan(); err != nil {
 		return nil, err
 	}
 	if p.dir, err = os.MkdirTemp("", "mien-bench-"); err != nil {
 		return nil, err
 	}
-	p.spec.Name, p.spec.HTTP, p.spec.Sources = b.name(), "", sources
-	p.spec.Sinks = slices.DeleteFunc(slices.Clone(b.Spec.Sinks), func(s spec.Sink) bool { return !s.Stores() })
-	if len(p.spec.Sinks) == 0 {
-		p.spec.Sinks = []spec.Sink{spec.Defaults[spec.Sink]()}
-	}
-	for i := range p.spec.Sinks {
-		p.spec.Sinks[i].Dir = spec.Path(filepath.Join(p.dir, fmt.Sprint(i)))
-	}
+	p.spec.Name = b.name()
+	p.spec.HTTP = ""
+	p.spec.Sources = sources
+	p.spec.Sinks = b.foldersIn(p.dir)
 	return p, nil
+}
+
+// foldersIn returns the topology's folders, or else the default one, moved into dir.
+func (b Bench) foldersIn(dir string) (folders []spec.Sink) {
+	add := func(sink spec.Sink) {
+		if settings, ok := sink.Settings.(*files.Settings); ok {
+			moved := *settings
+			moved.Dir = setting.Path(filepath.Join(dir, fmt.Sprint(len(folders))))
+			sink.Settings = &moved
+			folders = append(folders, sink)
+		}
+	}
+	for _, sink := range b.Spec.Sinks {
+		add(sink)
+	}
+	if len(folders) == 0 {
+		usual, _ := spec.NewSink("", false) // Only a type that is given can be wrong.
+		add(usual)
+	}
+	return folders
 }
 
 func (p *pipeline) remove() { _ = os.RemoveAll(p.dir) }
@@ -120,12 +139,12 @@ func (b Bench) film(ctx context.Context, use func(path string) error) error {
 }
 
 // addShares records each stage's share of the time that all took.
-func (c *Case) addShares(usage topology.Usage) {
+func (c *Case) addShares(used usage) {
 	total := 0.0
-	for _, work := range usage.Stages {
+	for _, work := range used.Stages {
 		total += work.Seconds
 	}
-	for _, stage := range topology.Stages {
-		c.add("time in "+stage, "%", 100*usage.Stages[stage].Seconds/total)
+	for _, stage := range topology.Stages() {
+		c.add("time in "+stage, "%", 100*used.Stages[stage].Seconds/total)
 	}
 }

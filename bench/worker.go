@@ -21,12 +21,12 @@ func (b Bench) Work(ctx context.Context, wait time.Duration) error {
 	}
 	defer hangUp()
 	b.Log.Info("waiting for mien bench load or mien bench capacity")
-	self, current := status{ID: rand.Text()}, &shift{stop: func() {}}
+	self, current := status{ID: rand.Text()}, &share{stop: func() {}}
 	defer func() { current.stop() }()
-	for ; link.Sleep(ctx, musterEvery); wait = absence {
+	for ; link.Sleep(ctx, statusEvery); wait = absence {
 		var given orders
 		asking, cancel := context.WithTimeout(ctx, wait)
-		err := musterTopic.Ask(asking, bus, current.tell(self), &given)
+		err := statusTopic.Ask(asking, bus, current.tell(self), &given)
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) {
 			return fmt.Errorf("no measurement was heard of for %s", wait)
@@ -41,8 +41,8 @@ func (b Bench) Work(ctx context.Context, wait time.Duration) error {
 	return nil
 }
 
-// shift is a worker's part in one run.
-type shift struct {
+// share is a worker's part in one run.
+type share struct {
 	pipeline *pipeline
 	// ended gets why the pipeline stopped by itself.
 	ended chan error
@@ -50,8 +50,8 @@ type shift struct {
 	stop  func()
 }
 
-func (b Bench) start(ctx context.Context, given orders) *shift {
-	s := &shift{ended: make(chan error, 1), stop: func() {}}
+func (b Bench) start(ctx context.Context, given orders) *share {
+	s := &share{ended: make(chan error, 1), stop: func() {}}
 	if given.Cameras == 0 {
 		return s
 	}
@@ -74,14 +74,14 @@ func (b Bench) start(ctx context.Context, given orders) *shift {
 }
 
 // tell fills in a worker's status.
-func (s *shift) tell(self status) status {
+func (s *share) tell(self status) status {
 	select {
 	case err := <-s.ended:
 		s.fault = errors.Join(s.fault, err)
 	default:
 	}
 	if s.fault == nil && s.pipeline != nil {
-		self.Usage, s.fault = s.pipeline.options.Metrics.Usage()
+		self.Usage, s.fault = usageOf(s.pipeline.options.Metrics)
 	}
 	if s.fault != nil {
 		self.Fault = s.fault.Error()

@@ -2,69 +2,132 @@ package topology
 
 import (
 	"cmp"
-	"context"
+	"encoding/json"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"mien/codecs"
+	"mien/internal/setting"
 	kit "mien/internal/testkit"
+	"mien/sinks"
+	"mien/sinks/results"
+	"mien/stages"
+	"mien/topology/components"
 	"mien/topology/spec"
 )
 
 // docs/extending.md quotes this file.
 
-// keepLargest leaves each frame only its largest face.
-func keepLargest(frames []*codecs.Frame) {
-	for _, f := range frames {
-		slices.SortFunc(f.Faces, func(a, b codecs.Face) int { return cmp.Compare(b.Box.Area(), a.Box.Area()) })
-		f.Faces = f.Faces[:min(len(f.Faces), 1)]
-	}
+// largestStage leaves each frame only its largest faces.
+var largestStage = stages.Pooled("largest", openLargest)
+
+type largestSettings struct {
+	stages.Pool
+	Keep int `yaml:"keep" default:"1" min:"1" rows:"true" doc:"How many faces each frame keeps."`
 }
 
-func (p *process) runLargest(ctx context.Context) error {
-	return p.runPool(ctx, "largest", spec.Pool{}, usualBatch, keepLargest)
+func openLargest(settings *largestSettings, _ stages.Plan) (stages.Stage, error) {
+	return stages.Func(func(frames []*codecs.Frame) {
+		for _, f := range frames {
+			slices.SortFunc(f.Faces, func(a, b codecs.Face) int { return cmp.Compare(b.Box.Area(), a.Box.Area()) })
+			f.Faces = f.Faces[:min(len(f.Faces), settings.Keep)]
+		}
+	}), nil
 }
 
-// smiles counts the happy faces of each stream.
-type smiles map[string]int
+// smilesSink counts the happy faces of each stream, and saves the counts at the end of the run.
+var smilesSink = sinks.Declare(openSmiles, "smiles")
+
+type smilesSettings struct {
+	File setting.Path `yaml:"file" required:"true" doc:"The JSON file for the counts."`
+}
+
+type smiles struct {
+	file      string
+	happiness int
+	counts    map[string]int
+}
+
+func openSmiles(settings *smilesSettings, env sinks.Env) (sinks.Sink, error) {
+	return smiles{string(settings.File), slices.Index(env.Run.Labels, "happiness"), map[string]int{}}, nil
+}
 
 func (s smiles) Write(frames []*codecs.Frame) error {
-	const happiness = 1 // among the model's labels
 	for _, f := range frames {
 		for _, face := range f.Faces {
-			if face.Probabilities != nil && face.Probabilities.Top() == happiness {
-				s[f.Name]++
+			if face.Probabilities != nil && face.Probabilities.Top() == s.happiness {
+				s.counts[f.Name]++
 			}
 		}
 	}
 	return nil
 }
 
-func smilesInAGroup(t *testing.T) smiles {
-	s, err := spec.Parse(t.TempDir()+"/t.yaml", []byte("sinks: [{dir: out}]\nsources: [{name: group, url: '"+kit.Sample(t, kit.Group)+"'}]"))
-	require.NoError(t, err)
-	model, err := ReadModel(s.Stages)
-	require.NoError(t, err)
-	sink := smiles{}
-	require.NoError(t, Run(t.Context(), s, Options{
-		Stages: Stages, Model: model, Sinks: []Sink{sink}, Log: slog.New(slog.DiscardHandler),
-		Ended: func(string, codecs.Outcome) {}, Progress: func(int, int) {},
-	}))
-	return sink
+func (s smiles) Flush() error { return nil }
+
+func (s smiles) Close() error {
+	text, _ := json.Marshal(s.counts)
+	return os.WriteFile(s.file, text, 0o666)
 }
 
-func TestAddedSink(t *testing.T) { require.Equal(t, smiles{"group": 5}, smilesInAGroup(t)) }
-
-func TestAddedStage(t *testing.T) {
-	usual := Stages
+// addExamples stands for the line that each example would have in package components.
+func addExamples(t *testing.T) {
+	usualStages, usualSinks := components.Stages, components.Sinks
 	t.Cleanup(func() {
-		Stages = usual
-		delete(runners, "largest")
+		components.Stages = usualStages
+		components.Sinks = usualSinks
 	})
-	Stages = slices.Insert(slices.Clone(Stages), slices.Index(Stages, Describe), "largest")
-	runners["largest"] = (*process).runLargest
-	require.Equal(t, smiles{"group": 1}, smilesInAGroup(t))
+	components.Stages = slices.Insert(slices.Clone(usualStages), 1, largestStage)
+	components.Sinks = append(slices.Clone(usualSinks), smilesSink)
+}
+
+func TestAddedStageAndSinkRunWithTheirSettings(t *testing.T) {
+	addExamples(t)
+	dir := t.TempDir()
+	s, err := spec.Parse(filepath.Join(dir, "t.yaml"), []byte(`
+sources: [{name: group, url: '`+kit.Sample(t, kit.Group)+`'}]
+stages: {largest: {keep: 2, workers: 1}}
+sinks: [{dir: out}, {type: smiles, file: smiles.json}]`))
+	require.NoError(t, err)
+	options := Options{Stages: Stages(), Log: slog.New(slog.DiscardHandler)}
+	options.Ended = func(string, codecs.Outcome) {}
+	options.Progress = func(int, int) {}
+	options.Plan, err = s.Stages.Plan()
+	require.NoError(t, err)
+	require.NoError(t, Run(t.Context(), s, options))
+
+	require.JSONEq(t, `{"group": 2}`, kit.Read(t, filepath.Join(dir, "smiles.json")))
+	require.Contains(t, Graph(s), `landmarks -->|"mien.default.largest"| largest`)
+	folder, err := results.Open(filepath.Join(dir, "out"))
+	require.NoError(t, err)
+	_, manifest, err := folder.Inputs()
+	require.NoError(t, err)
+	require.Equal(t, "2", manifest.Settings["keep"])
+}
+
+func TestAddedKeysAreChecked(t *testing.T) {
+	addExamples(t)
+	_, err := spec.Parse("t.yaml", []byte("sources: [{url: a.mp4}]\nstages: {largest: {keep: 0}}\nsinks: [{type: smiles, dir: a}]"))
+	require.EqualError(t, err, `t.yaml:2: stages.largest.keep: must be at least 1
+t.yaml:3: sinks[0].dir: does not count for this sink, which takes [file]
+t.yaml:3: sinks[0].file: is required`)
+}
+
+func TestOnlyChosenRowSettingsChangeTheFingerprint(t *testing.T) {
+	of := func(stages string) string {
+		s, err := spec.Parse("t.yaml", []byte("sources: [{url: a.mp4}]\nsinks: [{dir: a}]\nstages: "+stages))
+		require.NoError(t, err)
+		plan, err := s.Stages.Plan()
+		require.NoError(t, err)
+		return fingerprint(s, plan)["stages"]
+	}
+	usual := of("{}")
+	addExamples(t)
+	require.Equal(t, usual, of("{largest: {keep: 1, workers: 3}, temporal: {window: 10000ms}}"))
+	require.NotEqual(t, usual, of("{largest: {keep: 2}}"))
 }

@@ -1,11 +1,12 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
 
+	"mien/stages/decode"
+	"mien/stages/detect"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
@@ -15,19 +16,24 @@ func Graph(s *spec.Spec) string {
 	var chart strings.Builder
 	chart.WriteString("flowchart LR\n")
 	for i, source := range s.Sources {
-		fmt.Fprintf(&chart, "  source%d([%s]) --> %s\n", i, label(source.Name), Decode)
+		fmt.Fprintf(&chart, "  source%d([%s]) --> %s\n", i, label(source.Name), decode.Name)
 	}
-	for i, stage := range Stages[1:] {
-		queue := link.Queue{Stage: stage, Partition: map[string]string{Detect: ">", Temporal: "*"}[stage]}
-		arrow := "-->"
-		if s.NATS != "" && stage != Detect {
-			arrow = "==>" // through the broker
+	pictures := link.Queue{Stage: detect.Name, Partition: ">"}
+	fmt.Fprintf(&chart, "  %s -->|%s| %s\n", decode.Name, label(pictures.Subject(s.Name)), detect.Name)
+
+	arrow := "-->"
+	if s.NATS != "" {
+		arrow = "==>" // through the broker
+	}
+	for from := detect.Name; from != Sinks; from = routeAfter(from).Stage {
+		queue := link.Queue{Stage: routeAfter(from).Stage}
+		if routeAfter(from).Ordered {
+			queue.Partition = "*"
 		}
-		fmt.Fprintf(&chart, "  %s %s|%s| %s\n", Stages[i], arrow, label(queue.Subject(s.Name)), stage)
+		fmt.Fprintf(&chart, "  %s %s|%s| %s\n", from, arrow, label(queue.Subject(s.Name)), queue.Stage)
 	}
 	for i, sink := range s.Sinks {
-		place := cmp.Or(map[string]string{spec.NATS: link.RowsSubject(s.Name, "*"), spec.Flight: sink.Address}[sink.Type], string(sink.Dir))
-		fmt.Fprintf(&chart, "  %s --> sink%d[(%s)]\n", Sinks, i, label(sink.Type+": "+place))
+		fmt.Fprintf(&chart, "  %s --> sink%d[(%s)]\n", Sinks, i, label(sink.Type+": "+sink.Shown))
 	}
 	return chart.String()
 }

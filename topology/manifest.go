@@ -1,46 +1,64 @@
 package topology
 
 import (
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"mien/codecs/video"
+	"mien/internal/setting"
 	"mien/sinks/results"
+	"mien/stages"
+	"mien/topology/ingest"
+	"mien/topology/link"
 	"mien/topology/spec"
 )
 
-// manifest describes the run. Its settings are those that change rows.
+// manifest describes the run. Its settings are the keys that change rows. Where sources differ in a
+// key, it has all their values.
 func (p *process) manifest() results.Manifest {
-	stages := p.spec.Stages
-	ofSources := func(value func(spec.Source) float64) string {
-		values := map[string]bool{}
-		for _, source := range p.spec.Sources {
-			values[fmt.Sprint(value(source))] = true
+	values := map[string]map[string]bool{}
+	add := func(name, value string) {
+		if values[name] == nil {
+			values[name] = map[string]bool{}
 		}
-		return strings.Join(slices.Sorted(maps.Keys(values)), ", ")
+		values[name][value] = true
 	}
-	m := results.Manifest{Started: time.Now().UTC(), Settings: map[string]string{
-		"model":           p.Model.String(),
-		"duration":        p.Duration.String(),
-		"fps":             ofSources(func(s spec.Source) float64 { return s.FPS }),
-		"min_face":        ofSources(func(s spec.Source) float64 { return s.MinFace }),
-		"fov":             ofSources(func(s spec.Source) float64 { return s.FOV }),
-		"gaze":            fmt.Sprint(stages.Landmarks.Gaze),
-		"descriptors":     strings.Join(stages.Describe.Descriptors, ","),
-		"calibrate":       fmt.Sprint(stages.Temporal.Calibrate),
-		"window":          stages.Temporal.Window.String(),
-		"aggregates_only": fmt.Sprint(stages.Temporal.AggregatesOnly),
-	}}
+	add("model", p.Plan.Model.String())
+	add("duration", p.Duration.String())
+	for _, value := range setting.RowValues(&p.spec.Stages) {
+		add(value.Name, value.Text)
+	}
+
+	m := results.Manifest{Started: time.Now().UTC(), Settings: map[string]string{}}
 	for _, source := range p.spec.Sources {
-		input := results.Input{Stream: source.Name, Zoned: len(source.Zones.Watch)+len(source.Zones.Ignore) > 0}
-		if !source.Live() && source.URL != video.Stdin {
-			input.Path, _ = filepath.Abs(source.URL) // With no working folder, there is no path to give.
+		for _, value := range setting.RowValues(&source) {
+			add(value.Path, value.Text)
 		}
-		m.Inputs = append(m.Inputs, input)
+		zoned := len(source.Zones.Watch)+len(source.Zones.Ignore) > 0
+		m.Inputs = append(m.Inputs, results.Input{Stream: source.Name, Path: ingest.RealPath(source), Zoned: zoned})
+	}
+	for name, texts := range values {
+		m.Settings[name] = strings.Join(slices.Sorted(maps.Keys(texts)), ", ")
 	}
 	return m
+}
+
+// fingerprint sums up what decides a pipeline's rows. It leaves out passwords, and what may differ
+// from host to host: paths, addresses to listen on, workers and batches.
+func fingerprint(s *spec.Spec, plan stages.Plan) link.Fingerprint {
+	sources := map[string]string{}
+	for _, source := range s.Sources {
+		chosen := setting.Chosen(setting.RowValues(&source)...)
+		if source.Live() {
+			chosen["url"] = source.Public()
+		}
+		sources[source.Name] = setting.Digest(chosen)
+	}
+	return link.Fingerprint{
+		"release": stages.Method,
+		"model":   plan.Model.Digest,
+		"sources": setting.Digest(sources),
+		"stages":  setting.Digest(setting.Chosen(setting.RowValues(&s.Stages)...)),
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"mien/codecs"
 	kit "mien/internal/testkit"
+	"mien/sinks"
 	"mien/sinks/summary"
 	"mien/topology"
 	"mien/topology/spec"
@@ -17,15 +18,17 @@ import (
 func TestRunLeavesNoGoroutine(t *testing.T) {
 	s, err := spec.Parse(t.TempDir()+"/t.yaml", []byte("sinks: [{dir: out}]\nhttp: ':0'\nsources: [{url: absent}, {url: '"+kit.Sample(t, kit.Group)+"'}]"))
 	require.NoError(t, err)
-	model, err := topology.ReadModel(s.Stages)
+	plan, err := s.Stages.Plan()
 	require.NoError(t, err)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 
-	tally, statuses := summary.New(model.Labels), make(chan codecs.Status, 2)
-	require.NoError(t, topology.Run(t.Context(), s, topology.Options{
-		Stages: topology.Stages, Model: model, Sinks: []topology.Sink{tally}, Log: slog.New(slog.DiscardHandler),
-		Ended: func(_ string, o codecs.Outcome) { statuses <- o.Status }, Progress: func(int, int) {},
-	}))
+	tally := summary.New(plan.Run.Labels)
+	statuses := make(chan codecs.Status, 2)
+	options := topology.Options{Stages: topology.Stages(), Plan: plan, Log: slog.New(slog.DiscardHandler)}
+	options.Sinks = []sinks.Sink{sinks.Func(tally.Write)}
+	options.Ended = func(_ string, o codecs.Outcome) { statuses <- o.Status }
+	options.Progress = func(int, int) {}
+	require.NoError(t, topology.Run(t.Context(), s, options))
 	require.ElementsMatch(t, []codecs.Status{codecs.Complete, codecs.Failed}, []codecs.Status{<-statuses, <-statuses})
 	require.Equal(t, []int{1, 5, 5}, []int{tally.Frames, tally.Faces, tally.Tracks})
 }

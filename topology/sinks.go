@@ -3,230 +3,165 @@ package topology
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/cenkalti/backoff/v5"
 
 	"mien/codecs"
+	"mien/internal/retry"
+	"mien/sinks"
 	"mien/sinks/files"
+	"mien/sinks/format"
+	"mien/topology/delivery"
 	"mien/topology/link"
+	"mien/topology/spec"
 )
 
-// store is the sinks stage. It begins epochs, writes each stream's frames once and in order, gives
-// the sources their credit, and acknowledges what is on disk.
-type store struct {
-	*process
-	*outlets
-
-	mutex sync.Mutex
-	// open has the streams that have not ended.
-	open map[codecs.Token]*openStream
-	// unacked are the deliveries that wait for a sync, or for frames that come before theirs.
-	unacked []unacked
-	// idle is set when the last open stream has ended, until the journal has rolled.
-	idle bool
-}
-
-type openStream struct {
-	order codecs.Order
-	// request is the id of the one that began the epoch.
-	request string
-}
-
-type unacked struct {
-	envelopes []codecs.Envelope
-	ack       func()
-}
-
+// runSinks stores the rows whenever this process owns the sinks, until ctx ends.
 func (p *process) runSinks(ctx context.Context) error {
+	// Only the first owner may overwrite. One that takes over would delete what the pipeline has just stored.
 	existing := p.Existing
-	return p.hold(ctx, link.Claim{Stage: Sinks, Key: "folder"}, func(ctx context.Context) error {
-		s := &store{process: p, open: map[codecs.Token]*openStream{}}
-		var err error
-		if s.outlets, err = p.openOutlets(existing); err != nil {
-			return err
-		}
-		existing = files.Extend // if the claim is lost, and taken again
-		if err := cmp.Or(s.serve(ctx), s.close()); err != nil {
-			return fmt.Errorf("cannot write the results: %w%s", err, s.remedy)
-		}
-		return nil
+	standBy := sync.OnceFunc(func() {
+		existing = files.Extend
+		p.Log.Info("another worker has the sinks; this one stands by, and will add to its results")
 	})
+	return link.Keep(ctx, p.fabric, link.Claim{Stage: Sinks, Key: "folder"}, func(ctx context.Context) error {
+		err := p.commit(ctx, existing)
+		existing = files.Extend
+		return unlessStopped(ctx, err)
+	}, standBy)
 }
 
-func (s *store) serve(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	requests := make(chan func() error)
-	stop, err := beginTopic.Subscribe(s.fabric.Bus(), func(request beginRequest, reply func(any)) {
-		select {
-		case requests <- func() error { return s.begin(request, reply) }:
-		case <-ctx.Done():
-		}
-	})
+// commit opens the folders and the other sinks for a new run, and serves them until ctx ends.
+func (p *process) commit(ctx context.Context, existing files.Existing) error {
+	run := p.Plan.Run
+	run.ID = codecs.NewRunID()
+	folder, err := p.openFolder(ctx, existing, run)
 	if err != nil {
 		return err
 	}
-	defer stop()
-
-	group.Go(func() (err error) {
-		deliveries := s.fabric.Receive(ctx, link.Queue{Stage: Sinks})
-		for err == nil {
-			select {
-			case begin := <-requests:
-				err = begin()
-			case d, open := <-deliveries:
-				if !open {
-					return nil
-				}
-				err = s.receive(d)
-			}
-		}
-		return err
-	})
-	group.Go(func() (err error) {
-		for err == nil && link.Sleep(ctx, time.Second) {
-			err = s.commit()
-		}
-		return err
-	})
-	group.Go(func() (err error) {
-		for err == nil && s.pipe != nil && link.Sleep(ctx, 100*time.Millisecond) {
-			err = s.pipe.Flush()
-		}
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return err
+	if folder == nil {
+		return p.serveSinks(ctx, run, noLedger{}, nil)
 	}
-	return s.commit()
+	err = p.serveSinks(ctx, run, folder, folder.Read)
+	if closeErr := folder.Close(); err == nil && closeErr != nil {
+		err = fmt.Errorf("%w: %w", errWriting, closeErr)
+	}
+	if errors.Is(err, errWriting) {
+		return fmt.Errorf("%w; what was stored is safe, and the same run with --resume or -f carries on", err)
+	}
+	return err
 }
 
-// begin starts a stream's next epoch, which shuts out what is left of the others.
-func (s *store) begin(request beginRequest, reply func(any)) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	token := codecs.TokenOf(request.Name)
-	position, known := s.ledger.Position(token)
-	switch stream := s.open[token]; {
-	case position.Next > 0 && request.Identity != "" && request.Identity != position.Identity:
-		reply(beginAnswer{Refusal: "the output folder has rows under this name from another file, model or settings; choose another folder, or add --overwrite"})
-		return nil
-	case position.End.Final(), stream != nil && stream.request == request.ID:
-	default:
-		mark := &codecs.Frame{Envelope: codecs.Envelope{Run: s.run.ID, Stream: token}, Name: request.Name, Identity: request.Identity}
-		if known {
-			mark.Epoch = position.Last.Epoch + 1
+var errWriting = errors.New("cannot write the results")
+
+func (p *process) serveSinks(ctx context.Context, run codecs.Run, ledger delivery.Ledger, stored sinks.Reader) error {
+	var opened sinkList
+	for _, declared := range p.spec.Sinks {
+		if declared.Declaration.Open == nil { // a folder
+			continue
 		}
-		if err := s.write([]*codecs.Frame{mark}); err != nil {
-			return err
+		sink, err := declared.Declaration.Open(declared.Settings, p.sinkEnv(declared, run, stored))
+		if err != nil {
+			return errors.Join(fmt.Errorf("the %s sink does not start: %w", declared.Type, err), opened.Close())
 		}
-		s.open[token] = &openStream{codecs.Order{Last: mark.Envelope}, request.ID}
-		position.Advance(mark)
+		opened = append(opened, sink)
 	}
-	reply(beginAnswer{Position: position})
+	committer := delivery.Committer{
+		Fabric:    p.fabric,
+		Clustered: p.cluster != nil,
+		Run:       run.ID,
+		Ledger:    ledger,
+		Sink:      slices.Concat(sinkList{sinks.Func(p.board.Write)}, p.Sinks, opened),
+		Observe:   p.Metrics.Sinks(),
+	}
+	if err := cmp.Or(committer.Serve(ctx), opened.Close()); err != nil {
+		return fmt.Errorf("%w: %w", errWriting, err)
+	}
 	return nil
 }
 
-// stream returns the stream that a frame continues, or nil if its epoch is not the open one.
-func (s *store) stream(e codecs.Envelope) *openStream {
-	stream := s.open[e.Stream]
-	if stream == nil { // Another owner may have begun it.
-		position, known := s.ledger.Position(e.Stream)
-		if !known || position.End != nil {
-			return nil
-		}
-		stream = &openStream{order: codecs.Order{Last: position.Last}}
-		s.open[e.Stream] = stream
-	}
-	if e.CompareEpoch(stream.order.Last) != 0 {
-		return nil
-	}
-	return stream
-}
-
-func (s *store) receive(d link.Delivery) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	start, waiting := time.Now(), unacked{ack: d.Ack}
-	var ready []*codecs.Frame
-	streams := map[codecs.Token]bool{}
-	for _, f := range d.Frames {
-		streams[f.Stream] = true
-		if stream := s.stream(f.Envelope); stream != nil {
-			ready, waiting.envelopes = stream.order.Push(ready, f), append(waiting.envelopes, f.Envelope)
+// openFolder opens the topology's folders as one, or returns nil if it has none. In a cluster it waits for
+// their lock, which an owner that is frozen or cut off keeps until it finds that it has lost its claim.
+func (p *process) openFolder(ctx context.Context, existing files.Existing, run codecs.Run) (folder *files.Folder, err error) {
+	options := files.Options{Existing: existing, Manifest: p.manifest(), Log: p.Log}
+	for _, sink := range p.spec.Sinks {
+		if settings, ok := sink.Settings.(*files.Settings); ok {
+			options.Add(format.Format(sink.Type), settings)
 		}
 	}
-	if err := s.write(ready); err != nil {
+	if len(options.Outputs) == 0 {
+		return nil, nil
+	}
+	warn := sync.OnceFunc(func() { p.Log.Warn("waiting for another process to let go of the output folder") })
+	err = retry.Do(ctx, link.ClaimPauses(), func() error {
+		folder, err = files.Open(options, run)
+		if p.cluster == nil || !errors.Is(err, files.ErrLocked) {
+			return backoff.Permanent(err)
+		}
+		warn()
+		options.Existing = files.Extend
 		return err
+	})
+	if err != nil && !errors.Is(err, files.ErrTaken) {
+		return nil, fmt.Errorf("cannot use the output folder: %w", err)
 	}
-	s.unacked = append(s.unacked, waiting)
-	for token := range streams {
-		s.sendReceipt(token)
-	}
-	s.metrics.stage(Sinks).observe(&batch{faces: len(ready), behind: d.Behind}, time.Since(start), 0)
-	return nil
+	return folder, err
 }
 
-// write passes frames to the sinks.
-func (s *store) write(frames []*codecs.Frame) error {
-	if len(frames) == 0 {
-		return nil
+func (p *process) sinkEnv(sink spec.Sink, run codecs.Run, stored sinks.Reader) sinks.Env {
+	return sinks.Env{
+		Type:   sink.Type,
+		Run:    run,
+		Access: p.spec.Access(),
+		Log:    p.Log,
+		Missed: p.Metrics.Missed(sink.Type),
+		Stored: stored,
+		Connect: func(urls string, retain time.Duration) (sinks.Broker, error) {
+			config := Broker(p.spec, p.Log)
+			config.URLs = urls
+			return link.OpenRows(config, retain, len(run.Descriptors) > 0)
+		},
 	}
-	for _, sink := range s.sinks {
+}
+
+// sinkList is several sinks as one.
+type sinkList []sinks.Sink
+
+func (l sinkList) Write(frames []*codecs.Frame) error {
+	for _, sink := range l {
 		if err := sink.Write(frames); err != nil {
 			return err
 		}
 	}
-	marks := false
-	for _, f := range frames {
-		if marks = marks || !f.Analysed(); f.End != nil {
-			delete(s.open, f.Stream)
+	return nil
+}
+
+func (l sinkList) Flush() error {
+	for _, sink := range l {
+		if err := sink.Flush(); err != nil {
+			return err
 		}
 	}
-	if s.cluster == nil || !marks {
-		return nil
-	}
-	// A source in another process acts on an epoch's start or end, and may outlive this machine.
-	s.idle = len(s.open) == 0
-	return s.ledger.Sync()
+	return nil
 }
 
-func (s *store) sendReceipt(token codecs.Token) {
-	if position, known := s.ledger.Position(token); known {
-		receiptTopic(token).Publish(s.fabric.Bus(), position)
+// Close closes the sinks from the last to the first.
+func (l sinkList) Close() (err error) {
+	for _, sink := range slices.Backward(l) {
+		err = errors.Join(err, sink.Close())
 	}
+	return err
 }
 
-// commit syncs the journal, then acknowledges the deliveries that are wholly in it, and rolls it if
-// that is due. It also repeats the receipts, in case the last were lost.
-func (s *store) commit() error {
-	s.mutex.Lock()
-	var written batch
-	s.unacked = slices.DeleteFunc(s.unacked, func(u unacked) bool {
-		if slices.ContainsFunc(u.envelopes, s.awaited) {
-			return false
-		}
-		written.acks = append(written.acks, u.ack)
-		return true
-	})
-	for token := range s.open {
-		s.sendReceipt(token)
-	}
-	idle := s.idle
-	s.idle = false
-	s.mutex.Unlock()
+// noLedger serves a pipeline that stores no files, and so starts afresh in each run.
+type noLedger struct{}
 
-	if err := s.ledger.Sync(); err != nil {
-		return err
-	}
-	written.ack()
-	return s.ledger.Maintain(idle)
-}
-
-func (s *store) awaited(e codecs.Envelope) bool {
-	stream := s.stream(e)
-	return stream != nil && !stream.order.Passed(e)
-}
+func (noLedger) Positions() map[codecs.Token]codecs.Position { return nil }
+func (noLedger) Write([]*codecs.Frame) error                 { return nil }
+func (noLedger) Sync() error                                 { return nil }
+func (noLedger) Maintain(bool) error                         { return nil }

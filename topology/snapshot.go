@@ -20,24 +20,24 @@ import (
 // Snapshot returns a current frame of a camera, or the first of a file, with the source's zones and
 // the size of its smallest face drawn on it.
 func Snapshot(ctx context.Context, source spec.Source, log *slog.Logger) (image.Image, error) {
-	frame, err := FirstFrame(ctx, source, log)
+	frame, err := firstFrame(ctx, source, log)
 	if err != nil {
 		return nil, err
 	}
 	defer frame.DropPicture()
-	settings := source.Settings()
-	coverage := annotate.Coverage{Smallest: settings.Smallest(frame)}
-	for _, zone := range settings.Zones.Watch {
+	filter := source.Filter()
+	coverage := annotate.Coverage{Smallest: filter.Smallest(frame)}
+	for _, zone := range filter.Zones.Watch {
 		coverage.Watch = append(coverage.Watch, zone)
 	}
-	for _, zone := range settings.Zones.Ignore {
+	for _, zone := range filter.Zones.Ignore {
 		coverage.Ignore = append(coverage.Ignore, zone)
 	}
 	return coverage.Draw(frame)
 }
 
-// FirstFrame returns the first frame that a source gives. The caller drops its picture.
-func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (*codecs.Frame, error) {
+// firstFrame returns the first frame that a source gives. The caller drops its picture.
+func firstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (*codecs.Frame, error) {
 	if !source.Live() {
 		return decode.OneFrame(ctx, source.URL, 0)
 	}
@@ -45,7 +45,11 @@ func FirstFrame(ctx context.Context, source spec.Source, log *slog.Logger) (*cod
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	camera := decode.OpenCamera(decode.Live{
-		Connect: decode.Over(source.Camera()), Turns: semaphore.NewWeighted(1), Counts: new(decode.Counts), Timed: func(time.Duration) {}, Log: log,
+		Connect: decode.Over(source.Camera()),
+		Turns:   semaphore.NewWeighted(1),
+		Counts:  new(decode.Counts),
+		Timed:   func(time.Duration) {},
+		Log:     log,
 	})
 	defer camera.Close()
 	frame, outcome := camera.Next(ctx)

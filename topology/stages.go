@@ -2,123 +2,118 @@ package topology
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"strconv"
-	"time"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"mien/codecs"
-	"mien/stages/infer"
-	"mien/stages/landmarks"
-	"mien/stages/temporal"
-	"mien/topology/link"
+	"mien/stages"
+	"mien/stages/decode"
+	"mien/stages/detect"
+	"mien/topology/components"
+	"mien/topology/delivery"
 	"mien/topology/spec"
+	"mien/topology/worker"
 )
 
-// usualBatch is how much a worker gathers of what is already waiting, unless the topology says otherwise.
-var usualBatch = batching{faces: 32}
+// Sinks is the name of the last stage.
+const Sinks = delivery.Sinks
 
-func (p *process) runLandmarks(ctx context.Context) error {
-	return p.runPool(ctx, Landmarks, p.spec.Stages.Landmarks.Pool, usualBatch, landmarks.Stage{Iris: p.iris}.Process)
+// Stages names them all, in the order in which a frame meets them.
+func Stages() []string {
+	names := []string{decode.Name, detect.Name}
+	for _, stage := range components.Stages {
+		names = append(names, stage.Name)
+	}
+	return append(names, Sinks)
 }
 
-func (p *process) runDescribe(ctx context.Context) error {
-	stage := p.Model.describe
-	stage.Judge = p.judge
-	return p.runPool(ctx, Describe, p.spec.Stages.Describe.Pool, usualBatch, stage.Process)
+// routeAfter leads from detect, or from a stage of the list, to the next stage.
+func routeAfter(name string) worker.Route {
+	next := slices.IndexFunc(components.Stages, func(stage stages.Declaration) bool { return stage.Name == name }) + 1
+	if next == len(components.Stages) {
+		return worker.Route{Stage: Sinks}
+	}
+	return worker.Route{Stage: components.Stages[next].Name, Ordered: components.Stages[next].Ordered}
 }
 
-func (p *process) runInfer(ctx context.Context) error {
-	settings := p.spec.Stages.Infer
-	stage := infer.Stage{Model: p.classifier, Batch: settings.Faces()}
-	return p.runPool(ctx, Infer, settings.Pool, batching{stage.Batch, settings.MaxWait}, stage.Process)
+// CheckStages refuses a set of stages that one process of a topology cannot run.
+func CheckStages(s *spec.Spec, chosen []string) error {
+	for _, stage := range chosen {
+		if !slices.Contains(Stages(), stage) {
+			return fmt.Errorf("no stage is named %q; there are %s", stage, strings.Join(Stages(), ", "))
+		}
+	}
+	missing := func(stage string) bool { return !slices.Contains(chosen, stage) }
+	switch {
+	case len(chosen) == 0:
+		return errors.New("no stage is named")
+	case missing(decode.Name) != missing(detect.Name):
+		return errors.New("decode and detect run together, so that whole frames never cross a network")
+	case s.NATS == "" && slices.ContainsFunc(Stages(), missing):
+		return errors.New("a worker with only some stages needs nats in its topology, to reach the others")
+	}
+	return nil
 }
 
-// runPool runs a stage that keeps no state, on several workers.
-func (p *process) runPool(ctx context.Context, stage string, pool spec.Pool, b batching, process func([]*codecs.Frame)) error {
-	in := &inbox{deliveries: p.fabric.Receive(ctx, link.Queue{Stage: stage}), batching: b}
+// openStages are the stages that a process opens once. detector is nil unless the process runs detect.
+type openStages struct {
+	detector *detect.Detector
+	pooled   map[string]stages.Stage
+}
+
+// openStages loads their networks side by side. The result is to be closed after an error too.
+func (p *process) openStages() (*openStages, error) {
+	opened := &openStages{pooled: map[string]stages.Stage{}}
+	var mutex sync.Mutex
 	var group errgroup.Group
-	for range pool.Count() {
-		group.Go(func() error {
-			return p.serve(ctx, stage, in, func(frames []*codecs.Frame) []*codecs.Frame {
-				process(frames)
-				return frames
-			})
-		})
-	}
-	return group.Wait()
-}
-
-// runTemporal runs the temporal stage for each partition that this process owns.
-func (p *process) runTemporal(ctx context.Context) error {
-	given := p.spec.Stages.Temporal
-	settings := temporal.Settings{Labels: p.Model.Labels, Calibrate: given.Calibrate, Window: given.Window.Seconds(), MinPeople: given.AggregatesOnly}
-	group, ctx := errgroup.WithContext(ctx)
-	for partition := range link.Partitions {
-		queue := link.Queue{Stage: Temporal, Partition: strconv.Itoa(partition)}
-		claim := link.Claim{Stage: Temporal, Key: queue.Partition, Among: func() int { return link.Partitions }}
-		group.Go(func() error {
-			return p.hold(ctx, claim, func(ctx context.Context) error {
-				if p.cluster != nil {
-					if quiet, used := p.cluster.Quiet(ctx, queue); used { // What the last owner held is gone.
-						lossTopic.Publish(p.fabric.Bus(), loss{partition, quiet})
-					}
-				}
-				in := &inbox{deliveries: p.fabric.Receive(ctx, queue), batching: usualBatch}
-				return p.serve(ctx, Temporal, in, temporal.New(settings).Process)
-			})
-		})
-	}
-	return group.Wait()
-}
-
-// serve is the loop of a worker: gather a batch, process it, send on what comes of it, acknowledge.
-func (p *process) serve(ctx context.Context, stage string, in *inbox, process func([]*codecs.Frame) []*codecs.Frame) error {
-	meter := p.metrics.stage(stage)
-	for b := in.gather(); b != nil && ctx.Err() == nil; b = in.gather() {
-		start, failed := time.Now(), failures(b.frames)
-		out := process(b.frames)
-		meter.observe(b, time.Since(start), failures(b.frames)-failed)
-		if err := p.forward(ctx, stage, out); err != nil {
-			return unlessEnded(ctx, err)
-		}
-		b.ack()
-	}
-	return nil
-}
-
-func failures(frames []*codecs.Frame) (n int) {
-	for _, f := range frames {
-		if f.Failure != "" {
-			n++
-		}
-	}
-	return n
-}
-
-func unlessEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
-}
-
-// forward sends frames from a stage to the next.
-func (p *process) forward(ctx context.Context, from string, frames []*codecs.Frame) error {
-	next := Stages[slices.Index(Stages, from)+1]
-	queues := map[link.Queue][]*codecs.Frame{}
-	for _, f := range frames {
-		queue := link.Queue{Stage: next}
-		if next == Temporal {
-			queue.Partition = strconv.Itoa(link.PartitionOf(f.Stream))
-		}
-		queues[queue] = append(queues[queue], f)
-	}
-	for queue, frames := range queues {
-		if err := p.fabric.Send(ctx, queue, frames); err != nil {
+	if p.runs(detect.Name) {
+		group.Go(func() (err error) {
+			opened.detector, err = detect.Open(p.spec.Stages.Detect)
 			return err
-		}
+		})
 	}
-	return nil
+	for _, declared := range p.spec.Stages.Later() {
+		if declared.Ordered || !p.runs(declared.Name) {
+			continue
+		}
+		group.Go(func() error {
+			stage, err := declared.Open(declared.Settings, p.Plan)
+			if err != nil {
+				return err
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			opened.pooled[declared.Name] = stage
+			return nil
+		})
+	}
+	return opened, group.Wait()
+}
+
+func (o *openStages) close() {
+	if o.detector != nil {
+		o.detector.Close()
+	}
+	for _, stage := range o.pooled {
+		stage.Close()
+	}
+}
+
+// runStage serves a stage's queue until ctx ends. pooled is the open stage, unless it is an ordered one.
+func (p *process) runStage(ctx context.Context, stage spec.Stage, pooled stages.Stage) error {
+	job := worker.Job{
+		Name:    stage.Name,
+		Sizing:  stages.SizingOf(stage.Settings),
+		Fabric:  p.fabric,
+		Next:    routeAfter(stage.Name),
+		Observe: p.Metrics.Stage(stage.Name),
+	}
+	if stage.Ordered {
+		return job.Partitions(ctx, func() (stages.Stage, error) { return stage.Open(stage.Settings, p.Plan) })
+	}
+	return job.Pool(ctx, pooled)
 }

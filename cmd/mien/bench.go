@@ -13,8 +13,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"mien/bench"
+	"mien/internal/setting"
 	"mien/models/expression"
 	"mien/models/inference"
+	"mien/stages/infer"
 	"mien/topology"
 	"mien/topology/spec"
 )
@@ -29,7 +31,8 @@ type benchmark struct {
 
 func benchCommand() *cobra.Command {
 	b := &benchmark{cameras: 4}
-	b.Stages, b.Duration = topology.Stages, 10*time.Second
+	b.Stages = topology.Stages()
+	b.Duration = 10 * time.Second
 	command := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure speed, delay and capacity",
@@ -142,7 +145,10 @@ func (b *benchmark) modelsCommand() *cobra.Command {
 			return nil
 		},
 		RunE: b.measure(func(ctx context.Context, report *bench.Report, names []string) error {
-			if job.Models, job.Device, job.Runs = names, inference.Device(b.Spec.Stages.Infer.Device), b.Runs; len(names) == 0 {
+			job.Models = names
+			job.Device = b.inferDevice()
+			job.Runs = b.Runs
+			if len(names) == 0 {
 				job.Models = expression.Names()
 			}
 			return job.Measure(ctx, report)
@@ -170,14 +176,16 @@ func (b *benchmark) workerCommand() *cobra.Command {
 			return failed(b.Work(command.Context(), wait))
 		},
 	}
-	command.Flags().StringSliceVar(&stages, "stages", topology.Stages[:len(topology.Stages)-1], "the `stages` that run here")
+	command.Flags().StringSliceVar(&stages, "stages", topology.Stages()[:len(topology.Stages())-1], "the `stages` that run here")
 	command.Flags().DurationVar(&wait, "wait", 10*time.Minute, "how long to wait for the measurement to start")
 	return command
 }
 
 // settle reads the topology, and checks the call.
 func (b *benchmark) settle() (err error) {
-	if b.Log, b.Spec = newLog(), new(spec.Defaults[spec.Spec]()); b.file != "" {
+	b.Log = newLog()
+	b.Spec = new(setting.Defaults[spec.Spec]())
+	if b.file != "" {
 		if b.Spec, err = spec.Load(b.file); err != nil {
 			return err
 		}
@@ -194,6 +202,10 @@ func (b *benchmark) settle() (err error) {
 	return cmp.Or(b.Scene.Check(), setDevice(b.Spec, b.device), topology.CheckStages(b.Spec, b.Stages))
 }
 
+func (b *benchmark) inferDevice() inference.Device {
+	return spec.SettingsOf[infer.Settings](&b.Spec.Stages).Device
+}
+
 // measure makes a command of a function that fills a report.
 func (b *benchmark) measure(fill func(context.Context, *bench.Report, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
@@ -202,7 +214,7 @@ func (b *benchmark) measure(fill func(context.Context, *bench.Report, []string) 
 		} else if !slices.Contains(b.Stages, topology.Sinks) {
 			return errors.New("--stages must include sinks, where each frame is timed")
 		}
-		report := bench.NewReport(b.Spec.Stages.Infer.Device)
+		report := bench.NewReport(string(b.inferDevice()))
 		if err := fill(command.Context(), report, args); errors.Is(err, inference.ErrNoDevice) {
 			return err
 		} else if err != nil {

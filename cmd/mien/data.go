@@ -52,8 +52,8 @@ func withFinder[T any](ctx context.Context, read func(dataset.Finder) (T, error)
 		if err != nil {
 			return codecs.Plane{}, err
 		}
-		leads := detect.NewScout(networks, detect.Settings{}).Process([]*codecs.Frame{frame})
-		detect.NewTracker(networks, detect.Settings{}, semaphore.NewWeighted(0)).Process(leads)
+		leads := detect.NewScout(networks, detect.Filter{}).Process([]*codecs.Frame{frame})
+		detect.NewTracker(networks, detect.Filter{}, semaphore.NewWeighted(0)).Process(leads)
 		faces := slices.DeleteFunc(frame.Faces, func(f codecs.Face) bool { return f.Patch == nil })
 		if len(faces) == 0 {
 			return codecs.Plane{}, errors.New(cmp.Or(frame.Failure, "it shows no face that can be read"))

@@ -81,10 +81,11 @@ func main() {
 	if err == nil {
 		return
 	}
+	message := spec.HideArguments(err.Error(), os.Args[1:])
 	if errors.As(err, &spec.Mistake{}) { // Each line starts with its file, as editors expect.
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, message)
 	} else if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "mien:", err)
+		fmt.Fprintln(os.Stderr, "mien:", message)
 	}
 	if errors.As(err, &failure{}) {
 		os.Exit(exitFailed)

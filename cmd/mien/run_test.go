@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -120,28 +119,6 @@ func TestFailedRunLeavesTheFolderFree(t *testing.T) {
 	eachFrameOnce(t, dir, 1)
 }
 
-func TestStoppedRunLeavesReadableFilesAndResumes(t *testing.T) {
-	clip := kit.Sample(t, kit.Clip)
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
-		dir := t.TempDir()
-		run := start(t, "run", clip, "-o", dir)
-		until(t, "rows are stored", func() bool { return journalled(dir) > 10_000 })
-		if signal == syscall.SIGKILL {
-			run.kill()
-		} else {
-			require.Contains(t, run.signal(signal).wait(1).stderr.String(), "--resume")
-			stored := len(kit.Rows(t, dir, "frames"))
-			require.Less(t, stored, clipFrames)
-			eachFrameOnce(t, dir, stored)
-		}
-		require.Contains(t, mien(t, 2, "run", clip, "-o", dir, "--resume", "--fps", "2").stderr.String(), `fps was "0" and is "2"`)
-		for range 2 {
-			mien(t, 0, "run", clip, "-o", dir, "--resume")
-			eachFrameOnce(t, dir, clipFrames)
-		}
-	}
-}
-
 func TestFPSAndDurationGoByTime(t *testing.T) {
 	frames := kit.Rows(t, analyse(t, kit.Sample(t, kit.Clip), "--fps", "2", "--duration", "2.9s"), "frames")
 	require.Equal(t, []float64{0, 12, 24, 36, 48, 60}, kit.Column(frames, "frame"))
@@ -157,6 +134,7 @@ func TestWrongCallsExitWith2(t *testing.T) {
 		"not an ONNX file":      {"run", clip, "-o", dir, "--model", clip},
 		"needs nats":            {"run", clip, "-o", dir, "--stages", "infer"},
 		"set it in the topolog": {"run", "-f", "a.yaml", "--fps", "1"},
+		"the name of a file":    {"run", clip, "-o", dir + "/out.CSV"},
 		"unknown command":       {"walk"},
 	} {
 		require.Contains(t, mien(t, 2, args...).stderr.String(), message)

@@ -116,7 +116,24 @@ func TestCameraIsTrustedByItsCertificate(t *testing.T) {
 
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	path := kit.Write(t, filepath.Join(t.TempDir(), "camera.pem"), string(certificate))
+	start(t, "run", url, "-o", t.TempDir(), "--certificate", path).says("camera is up").stop()
 	w := newPipeline(t, "sources: [{name: door, url: %q, certificate: %q}]", url, path).watch()
 	w.flows("door", 2)
 	keptSecret(t, w.stop(), w.out)
+}
+
+func TestURLInTheWrongPlaceIsNotRepeated(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	url := "http://u:" + cameraSecret + "@" + server.Listener.Addr().String() + "/a?pw=" + cameraSecret
+	dir := t.TempDir()
+	for _, args := range [][]string{
+		{url}, {"run", "--fps", url}, {"run", "--duration=" + url}, {"run", "-f", url}, {"run", "-" + url}, {"run", "--" + url},
+		{"run", "a.mp4", "-o", dir, "--model", url}, {"validate", url}, {"snapshot", url, "door"}, {"report", url}, {"summarize", url},
+	} {
+		call := start(t, args...)
+		<-call.done
+		require.Contains(t, call.stderr.String(), "mien: ", args)
+		keptSecret(t, call, dir)
+	}
 }

@@ -5,13 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mien/internal/setting"
 	"mien/sinks/flight"
 	"mien/sinks/results"
 	"mien/topology/spec"
 )
 
 func serveCommand() *cobra.Command {
-	s, address := spec.Defaults[spec.Spec](), spec.Defaults[spec.Sink]().Address
+	s := setting.Defaults[spec.Spec]()
+	address := setting.Defaults[flight.Settings]().Address
 	command := &cobra.Command{
 		Use:   "serve DIR",
 		Short: "Serve a folder's tables over Arrow Flight",

@@ -76,7 +76,7 @@ func TestUnwritablePlaceIsAnErrorThatKeepsWhatWasThere(t *testing.T) {
 	require.Contains(t, mien(t, 1, "run", portrait, "-o", portrait+"/out").stderr.String(), "cannot use the output folder")
 	dir := analyse(t, portrait)
 	page := kit.Write(t, dir+"/report.html", "earlier")
-	full := exec.Command("prlimit", "--fsize=1000", mienCommand(t).Path, "report", dir)
+	full := exec.Command("prlimit", "--fsize=1000", mienCommand(t).Path, "report", dir, "--overwrite")
 	require.Contains(t, spawn(t, full).wait(1).stderr.String(), "file too large")
 	require.Equal(t, "earlier", kit.Read(t, page))
 	require.Contains(t, mien(t, 1, "summarize", dir, "-o", dir+"/absent/a.csv").stderr.String(), "cannot write "+dir+"/absent/a.csv: no such file")
@@ -106,7 +106,14 @@ func TestResumeLeavesFinishedInputsAndKeepsToItsSettings(t *testing.T) {
 	require.Len(t, runs, 2)
 	require.Equal(t, codecs.Outcome{Status: codecs.Failed, Cause: "no such file or directory"}, runs[0].Inputs[1].Outcome)
 	done := codecs.Outcome{Status: codecs.Complete}
-	require.Equal(t, []results.Input{{Stream: portrait, Path: portrait, Run: runs[0].Run, Outcome: done}, {Stream: late, Path: late, Run: runs[1].Run, Outcome: done}}, runs[1].Inputs)
+	content, err := codecs.ContentOf(portrait)
+	require.NoError(t, err)
+	path, err := filepath.EvalSymlinks(portrait)
+	require.NoError(t, err)
+	require.Equal(t, []results.Input{
+		{Stream: portrait, Path: path, Content: &content, Run: runs[0].Run, Outcome: done},
+		{Stream: late, Path: late, Content: &content, Run: runs[1].Run, Outcome: done},
+	}, runs[1].Inputs)
 	require.True(t, runs[1].Ended.After(runs[1].Started))
 	kit.Write(t, late, kit.Read(t, kit.Sample(t, kit.Group)))
 	require.Contains(t, mien(t, 1, "run", late, "-o", dir, "--resume").stderr.String(), "from another file")

@@ -39,8 +39,8 @@ func TestMeanMesh(t *testing.T) {
 		require.NoError(t, err)
 		frame, _ := file.Next()
 		file.Close()
-		leads := detect.NewScout(networks, detect.Settings{}).Process([]*codecs.Frame{frame})
-		detect.NewTracker(networks, detect.Settings{}, nil).Process(leads)
+		leads := detect.NewScout(networks, detect.Filter{}).Process([]*codecs.Frame{frame})
+		detect.NewTracker(networks, detect.Filter{}, nil).Process(leads)
 		mesh, centre := frame.Faces[0].Mesh, r3.Vec{}
 		for i := range sums {
 			centre = r3.Add(centre, r3.Scale(1.0/codecs.MeshPoints, vector(mesh, i)))

@@ -45,14 +45,6 @@ type Folder struct {
 	broken error
 }
 
-// Position returns how far a stream has come, and whether it is known at all.
-func (f *Folder) Position(stream codecs.Token) (codecs.Position, bool) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	position, known := f.streams[stream]
-	return position, known
-}
-
 // Positions returns a copy of every stream's position.
 func (f *Folder) Positions() map[codecs.Token]codecs.Position {
 	f.mutex.Lock()

@@ -3,42 +3,112 @@
 package describe
 
 import (
+	"fmt"
+	"slices"
+
 	"mien/codecs"
+	"mien/internal/setting"
 	"mien/models/descriptor"
 	"mien/models/expression"
 	"mien/models/quality"
+	"mien/stages"
 )
 
-// Stage is safe for concurrent use.
-type Stage struct {
-	// Size is the side of the aligned faces that Describer and Kept take.
-	Size      int
-	Describer expression.Describer
-	// Kept are the descriptors that go on to the sinks.
-	Kept  []descriptor.Descriptor
-	Judge *quality.Judge
+// Declaration declares the stage.
+var Declaration = stages.Pooled("describe", open)
+
+// Settings are the stage's keys.
+type Settings struct {
+	stages.Pool
+	Descriptors []string `yaml:"descriptors" rows:"true" doc:"Those to write to the descriptors table, as in [lbp, hog]."`
+}
+
+// Plan adds the descriptors table to the run, if any descriptor is asked for.
+func (s *Settings) Plan(plan *stages.Plan) error {
+	kept, err := s.kept(plan.Model.Size)
+	if err != nil {
+		return setting.Error{Key: "descriptors", Rule: err}
+	}
+	for _, d := range kept {
+		plan.Run.Descriptors = descriptor.Kinds()
+		plan.Run.Models[descriptor.Kind(d.Name)] = fmt.Sprintf("%s, %d×%d×%d", d.Name, d.Shape.C, d.Shape.H, d.Shape.W)
+	}
+	return nil
+}
+
+// kept returns the descriptors to write, for faces of size×size pixels.
+func (s *Settings) kept(size int) (kept []descriptor.Descriptor, err error) {
+	var kinds []string
+	for _, name := range s.Descriptors {
+		next, err := descriptor.New(name, size)
+		if err != nil {
+			return nil, err
+		}
+		kind := descriptor.Kind(name)
+		if slices.Contains(kinds, kind) {
+			return nil, fmt.Errorf("%s has one column, and is named twice", kind)
+		}
+		kinds = append(kinds, kind)
+		kept = append(kept, next)
+	}
+	return kept, nil
+}
+
+type stage struct {
+	// size is the side of the aligned faces that describer and kept take.
+	size      int
+	describer expression.Describer
+	// kept are the descriptors that go on to the sinks.
+	kept  []descriptor.Descriptor
+	judge *quality.Judge
+}
+
+func open(settings *Settings, plan stages.Plan) (_ stages.Stage, err error) {
+	s := stage{size: plan.Model.Size}
+	if s.describer, err = expression.NewDescriber(plan.Model.Card); err != nil {
+		return nil, fmt.Errorf("model %s: %w", plan.Model.Name, err)
+	}
+	if s.kept, err = settings.kept(s.size); err != nil {
+		return nil, err
+	}
+	s.judge, err = quality.Open()
+	return s, err
 }
 
 // Process replaces each face's patch with the model's inputs.
-func (s Stage) Process(frames []*codecs.Frame) { codecs.EachFace(frames, s.describe) }
+func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
+	codecs.EachFace(frames, s.describe)
+	return frames
+}
 
-func (s Stage) describe(f *codecs.Face) error {
+func (s stage) describe(f *codecs.Face) error {
 	patch := f.Patch
 	if patch == nil {
 		return nil
 	}
 	f.Patch = nil
-	aligned, err := expression.Align(patch, f.Landmarks, s.Judge.Size())
-	if err == nil {
-		err = s.Judge.Assess(f, aligned)
-	}
-	if err == nil && s.Size != aligned.Width {
-		aligned, err = expression.Align(patch, f.Landmarks, s.Size)
-	}
+	aligned, err := expression.Align(patch, f.Landmarks, s.judge.Size())
 	if err != nil {
 		return err
 	}
-	for _, d := range s.Kept {
+	if err := s.judge.Assess(f, aligned); err != nil {
+		return err
+	}
+	if s.size != aligned.Width {
+		if aligned, err = expression.Align(patch, f.Landmarks, s.size); err != nil {
+			return err
+		}
+	}
+	if err := s.keep(f, aligned); err != nil {
+		return err
+	}
+	f.Inputs, err = s.describer.Describe(aligned)
+	return err
+}
+
+// keep gives a face the descriptors that the user asked for.
+func (s stage) keep(f *codecs.Face, aligned codecs.Plane) error {
+	for _, d := range s.kept {
 		values := make(codecs.Floats, d.Shape.Len())
 		if err := d.Compute(aligned, values); err != nil {
 			return err
@@ -48,6 +118,7 @@ func (s Stage) describe(f *codecs.Face) error {
 		}
 		f.Descriptors[descriptor.Kind(d.Name)] = values
 	}
-	f.Inputs, err = s.Describer.Describe(aligned)
-	return err
+	return nil
 }
+
+func (s stage) Close() { s.judge.Close() }

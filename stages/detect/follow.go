@@ -29,7 +29,7 @@ type sighting struct {
 }
 
 // fitMesh fits the mesh from a region, at least passes times. It returns nil if the mesh does not fit.
-func fitMesh(networks *face.Networks, p *codecs.Picture, region face.Region, passes int) (*sighting, error) {
+func fitMesh(networks Networks, p *codecs.Picture, region face.Region, passes int) (*sighting, error) {
 	const maxPasses = 3
 	for pass := 1; ; pass++ {
 		fit, err := networks.Fit(p, region)
@@ -45,7 +45,7 @@ func fitMesh(networks *face.Networks, p *codecs.Picture, region face.Region, pas
 }
 
 // examine returns a detected face with its mesh, or with its box alone if the mesh does not fit it.
-func examine(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
+func examine(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
 	s, err := fitMesh(networks, p, d.Region(), 2)
 	if s == nil || s.box.IoU(d.Box) < 0.3 {
 		s = &sighting{box: d.Box, score: d.Score}
@@ -55,7 +55,7 @@ func examine(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sig
 
 // verify examines what a search found. It returns nil unless the mesh agrees that it is a face, or
 // the detector is sure and sees it again on a closer look.
-func verify(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
+func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
 	s, err := examine(networks, p, d)
 	if err != nil || s.fit != nil {
 		return s, err
@@ -70,7 +70,7 @@ func verify(networks *face.Networks, p *codecs.Picture, d face.Detection) (*sigh
 
 // follow finds a face again near where it was last seen: by its mesh if that was in the frame before,
 // or else with the detector. It returns nil if the face is not there.
-func follow(networks *face.Networks, p *codecs.Picture, last *sighting, fresh bool) (*sighting, error) {
+func follow(networks Networks, p *codecs.Picture, last *sighting, fresh bool) (*sighting, error) {
 	if last.fit != nil && fresh {
 		if s, err := fitMesh(networks, p, last.region, 1); s != nil || err != nil {
 			return s, err
@@ -84,7 +84,7 @@ func follow(networks *face.Networks, p *codecs.Picture, last *sighting, fresh bo
 }
 
 // look runs the detector on the surroundings of a sighting, and returns the face at its place, or nil.
-func look(networks *face.Networks, p *codecs.Picture, s *sighting) (*face.Detection, error) {
+func look(networks Networks, p *codecs.Picture, s *sighting) (*face.Detection, error) {
 	around := face.Region{Centre: s.box.Centre(), Side: math.Sqrt(s.box.Area()) * lookSize / lookFace, Angle: s.region.Angle}
 	found, err := networks.Detect(p, around.View(lookSize))
 	for _, d := range found {

@@ -11,8 +11,8 @@ const searchEvery = 0.45
 // Scout does the part of the stage that needs no tracks: it finds cuts, and searches whole frames.
 // So it can work on a stream's later frames while the Tracker works on earlier ones.
 type Scout struct {
-	networks *face.Networks
-	settings Settings
+	networks Networks
+	filter   Filter
 	scene    scene
 	searched float64 // pts
 }
@@ -28,8 +28,8 @@ type Lead struct {
 }
 
 // NewScout returns a scout for one epoch of one stream.
-func NewScout(networks *face.Networks, settings Settings) *Scout {
-	return &Scout{networks: networks, settings: settings}
+func NewScout(networks Networks, filter Filter) *Scout {
+	return &Scout{networks: networks, filter: filter}
 }
 
 // Process returns a lead for each of the frames that has a picture.
@@ -39,9 +39,11 @@ func (s *Scout) Process(frames []*codecs.Frame) (leads []Lead) {
 			continue
 		}
 		lead := Lead{frame: f, change: s.scene.advance(f)}
-		if lead.scene = s.scene; lead.change != gradual || f.PTS-s.searched >= searchEvery {
-			lead.searched, s.searched = true, f.PTS
-			lead.found, lead.err = search(s.networks, f, s.settings.Smallest(f))
+		lead.scene = s.scene
+		if lead.change != gradual || f.PTS-s.searched >= searchEvery {
+			lead.searched = true
+			s.searched = f.PTS
+			lead.found, lead.err = search(s.networks, f, s.filter.Smallest(f))
 		}
 		leads = append(leads, lead)
 	}

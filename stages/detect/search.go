@@ -22,7 +22,7 @@ const (
 
 // search looks for faces in the whole frame, from the smallest size in pixels up, and returns them
 // best first.
-func search(networks *face.Networks, f *codecs.Frame, smallest float64) ([]face.Detection, error) {
+func search(networks Networks, f *codecs.Frame, smallest float64) ([]face.Detection, error) {
 	side := float64(max(f.Width, f.Height))
 	var all []face.View
 	for pass := math.Round(side * face.Smallest / smallest); pass > nearPass; pass /= passRatio {

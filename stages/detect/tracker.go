@@ -1,5 +1,3 @@
-// Package detect is the stage that finds faces, follows each from frame to frame, and cuts its patch.
-// What it does depends on the frames and their timestamps alone, never on load.
 package detect
 
 import (
@@ -15,18 +13,15 @@ import (
 	"mien/models/face"
 )
 
-// patience is the seconds for which a hidden face keeps its track.
-const patience = 2
-
-// Settings narrow down which faces count.
-type Settings struct {
+// Filter narrows down which faces count.
+type Filter struct {
 	// MinFace is the side of the smallest face, in pixels. 0 takes all that the default search finds.
 	MinFace float64
 	Zones   Zones
 }
 
 // Smallest returns the side of the smallest face that is searched for in a frame.
-func (s Settings) Smallest(f *codecs.Frame) float64 {
+func (s Filter) Smallest(f *codecs.Frame) float64 {
 	return cmp.Or(s.MinFace, float64(max(f.Width, f.Height))*face.Smallest/farPass)
 }
 
@@ -38,8 +33,8 @@ type Helpers interface {
 
 // Tracker follows the faces in one epoch of one stream, in order, after its Scout.
 type Tracker struct {
-	networks *face.Networks
-	settings Settings
+	networks Networks
+	filter   Filter
 	helpers  Helpers
 	tracks   []*track
 	ids      int64
@@ -58,8 +53,8 @@ type track struct {
 }
 
 // NewTracker returns a tracker that has seen nothing.
-func NewTracker(networks *face.Networks, settings Settings, helpers Helpers) *Tracker {
-	return &Tracker{networks: networks, settings: settings, helpers: helpers}
+func NewTracker(networks Networks, filter Filter, helpers Helpers) *Tracker {
+	return &Tracker{networks: networks, filter: filter, helpers: helpers}
 }
 
 // Process gives each frame its faces, and releases its picture.
@@ -88,8 +83,9 @@ func (t *Tracker) analyse(lead Lead) error {
 			return err
 		}
 	}
-	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return f.PTS-tr.seen > patience })
-	if t.report(f); len(f.Faces) > codecs.MaxFaces {
+	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return f.PTS-tr.seen > codecs.LongestHidden })
+	t.report(f)
+	if len(f.Faces) > codecs.MaxFaces {
 		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)
 	}
 	return nil
@@ -146,10 +142,13 @@ func (t *Tracker) each(n int, do func(i int) error) error {
 }
 
 func (tr *track) see(s *sighting, f *codecs.Frame) {
-	if swapped := s.fit != nil && tr.looks.swapped(s.fit.Patch, f.PTS); swapped || tr.replaced {
+	swapped := s.fit != nil && tr.looks.swapped(s.fit.Patch, f.PTS)
+	if swapped || tr.replaced {
 		tr.id = 0
 	}
-	tr.last, tr.seen, tr.visible = s, f.PTS, true
+	tr.last = s
+	tr.seen = f.PTS
+	tr.visible = true
 }
 
 // taken reports whether a face of the current frame is already at this place.
@@ -193,7 +192,7 @@ func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
 // admit gives each face that a search found, and that has no track, a hidden one nearby or a new one.
 func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
 	for _, d := range found {
-		if !inside(d.Box, f) || t.taken(d.Box) || !t.settings.Zones.allow(d.Box.Centre(), f) {
+		if !inside(d.Box, f) || t.taken(d.Box) || !t.filter.Zones.allow(d.Box.Centre(), f) {
 			continue
 		}
 		s, err := verify(t.networks, f.Picture, d)
@@ -230,12 +229,15 @@ func (t *Tracker) nearestHidden(box codecs.Box) (nearest *track) {
 func (t *Tracker) report(f *codecs.Frame) {
 	for _, tr := range t.tracks {
 		s := tr.last
-		if !tr.visible || max(s.box.W, s.box.H) < t.settings.MinFace || !t.settings.Zones.allow(s.box.Centre(), f) {
+		if !tr.visible || max(s.box.W, s.box.H) < t.filter.MinFace || !t.filter.Zones.allow(s.box.Centre(), f) {
 			continue
 		}
 		if tr.id == 0 {
 			t.ids++
-			tr.id = f.Epoch<<32 | t.ids
+			tr.id = t.ids
+			if f.Live { // A file is read from its start in each epoch, and so counts the same tracks again.
+				tr.id |= f.Epoch << 32
+			}
 		}
 		found := codecs.Face{Track: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score}
 		if s.fit != nil {

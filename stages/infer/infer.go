@@ -2,25 +2,60 @@
 package infer
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"mien/codecs"
 	"mien/models/expression"
+	"mien/models/inference"
+	"mien/stages"
 )
 
-// Stage is safe for concurrent use.
-type Stage struct {
-	Model *expression.Model
-	// Batch is the most faces in one run of the model.
-	Batch int
+// Declaration declares the stage.
+var Declaration = stages.Pooled("infer", open)
+
+// Settings are the stage's keys. The model changes rows too, by its content and not by its name.
+type Settings struct {
+	stages.Pool
+	Model   string           `yaml:"model" default:"dual-channel" doc:"A built-in model's name, or a file from mien train."`
+	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
+	Batch   int              `yaml:"batch" min:"1" max:"1024" doc:"The most faces that a worker takes at once. By default 8, and on a GPU 64."`
+	MaxWait time.Duration    `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
+}
+
+// Sizing says how large the batches are.
+func (s *Settings) Sizing() stages.Sizing {
+	usual := 64
+	if s.Device == inference.CPU {
+		usual = 8
+	}
+	return stages.Sizing{Workers: s.Pool.Sizing().Workers, Faces: cmp.Or(s.Batch, usual), Wait: s.MaxWait}
+}
+
+type stage struct {
+	model *expression.Model
+	// batch is the most faces in one run of the model.
+	batch int
+}
+
+func open(settings *Settings, plan stages.Plan) (stages.Stage, error) {
+	model, err := expression.Open(plan.Model.File, settings.Device)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", settings.Model, err)
+	}
+	return stage{model, settings.Sizing().Faces}, nil
+}
+
+// job is a face that waits for the model.
+type job struct {
+	frame *codecs.Frame
+	face  *codecs.Face
 }
 
 // Process replaces each face's inputs with the probability of each label.
-func (s Stage) Process(frames []*codecs.Frame) {
-	type job struct {
-		frame *codecs.Frame
-		face  *codecs.Face
-	}
+func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
 	var jobs []job
 	for _, frame := range frames {
 		for i := range frame.Faces {
@@ -29,18 +64,26 @@ func (s Stage) Process(frames []*codecs.Frame) {
 			}
 		}
 	}
-	for batch := range slices.Chunk(jobs, s.Batch) {
-		inputs := make([][]float32, len(batch))
-		for i, j := range batch {
-			inputs[i], j.face.Inputs = j.face.Inputs, nil
-		}
-		probabilities, err := s.Model.Classify(inputs)
-		for i, j := range batch {
-			if err != nil {
-				j.frame.Fail(err)
-			} else {
-				j.face.Probabilities = probabilities[i]
-			}
+	for batch := range slices.Chunk(jobs, s.batch) {
+		s.classify(batch)
+	}
+	return frames
+}
+
+func (s stage) classify(batch []job) {
+	inputs := make([][]float32, len(batch))
+	for i, j := range batch {
+		inputs[i] = j.face.Inputs
+		j.face.Inputs = nil
+	}
+	probabilities, err := s.model.Classify(inputs)
+	for i, j := range batch {
+		if err != nil {
+			j.frame.Fail(err)
+		} else {
+			j.face.Probabilities = probabilities[i]
 		}
 	}
 }
+
+func (s stage) Close() { s.model.Close() }

@@ -5,28 +5,58 @@ package landmarks
 import (
 	"mien/codecs"
 	"mien/models/face"
+	"mien/stages"
 )
 
-// Stage is safe for concurrent use.
-type Stage struct {
-	// Iris is nil unless gaze is wanted.
-	Iris *face.Iris
+// Declaration declares the stage.
+var Declaration = stages.Pooled("landmarks", open)
+
+// Settings are the stage's keys.
+type Settings struct {
+	stages.Pool
+	Gaze bool `yaml:"gaze" default:"false" rows:"true" doc:"Also runs the iris model, for gaze_yaw and gaze_pitch."`
 }
 
-// Process replaces each face's mesh with what it tells.
-func (s Stage) Process(frames []*codecs.Frame) {
+type stage struct {
+	// iris is nil unless gaze is wanted.
+	iris *face.Iris
+}
+
+func open(settings *Settings, _ stages.Plan) (stages.Stage, error) {
+	if !settings.Gaze {
+		return stage{}, nil
+	}
+	iris, err := face.OpenIris()
+	return stage{iris}, err
+}
+
+// Process replaces each face's mesh with what the mesh tells.
+func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
 	for i, frame := range frames {
 		lens := face.LensOf(frame)
-		codecs.EachFace(frames[i:i+1], func(f *codecs.Face) (err error) {
-			if f.Mesh.Floats == nil {
-				return nil
-			}
-			head := face.NewHead(f.Mesh)
-			f.Landmarks, f.Pose, f.Position, f.Units = face.Landmarks(f.Mesh), new(head.Pose()), head.Position(lens), head.ActionUnits()
-			if f.Mesh = (codecs.Mesh{}); s.Iris != nil && f.Patch != nil {
-				f.Gaze, err = s.Iris.Gaze(head, f.Patch, lens)
-			}
-			return err
-		})
+		codecs.EachFace(frames[i:i+1], func(f *codecs.Face) error { return s.read(f, lens) })
+	}
+	return frames
+}
+
+func (s stage) read(f *codecs.Face, lens face.Lens) (err error) {
+	if f.Mesh.Floats == nil {
+		return nil
+	}
+	head := face.NewHead(f.Mesh)
+	f.Landmarks = face.Landmarks(f.Mesh)
+	f.Pose = new(head.Pose())
+	f.Position = head.Position(lens)
+	f.Units = head.ActionUnits()
+	f.Mesh = codecs.Mesh{}
+	if s.iris != nil && f.Patch != nil {
+		f.Gaze, err = s.iris.Gaze(head, f.Patch, lens)
+	}
+	return err
+}
+
+func (s stage) Close() {
+	if s.iris != nil {
+		s.iris.Close()
 	}
 }

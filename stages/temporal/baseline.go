@@ -53,7 +53,8 @@ type lids struct{ before float64 }
 // blink takes AU45 from the mean face, and returns it from the moment before.
 func (l *lids) blink(closed float32, gap float64) float32 {
 	const tau, gain = 0.25, 3
-	if l.before += share(gap, tau) * (float64(closed) - l.before); gap > tau {
+	l.before += share(gap, tau) * (float64(closed) - l.before)
+	if gap > tau {
 		return 0
 	}
 	return gain * (closed - float32(l.before))

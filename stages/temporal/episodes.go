@@ -1,7 +1,6 @@
 package temporal
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -9,21 +8,30 @@ import (
 )
 
 const (
-	// An episode lasts while its expression's probability is above onset, across dips of up to dip
-	// seconds, and counts if it reaches certain on a face of good quality.
-	onset, certain, dip = 0.3, 0.5, 0.25
-	// micro is the longest micro-expression, in seconds. It needs the lips to rest for calm seconds
-	// before and after, because speech makes brief shapes that look like expressions. They may move
-	// for lead seconds beyond it, as the expression itself builds and fades.
-	micro, calm, lead = 0.5, 0.6, 0.15
+	// An episode lasts while its expression's probability is at least onset, across dips of up to
+	// longestDip seconds. It counts if it reaches certain on a face of good quality.
+	onset      = 0.3
+	certain    = 0.5
+	longestDip = 0.25
+
+	// micro is the longest micro-expression, in seconds.
+	micro = 0.5
+	// A face that is on its way to one expression can look like another for a moment. So a
+	// micro-expression must lead every other expression but neutral by this much probability.
+	clearLead = 0.3
+	// Speech makes brief shapes that look like expressions too. So the lips must rest for calm seconds before
+	// and after a micro-expression, but for the margin in which the expression builds and fades.
+	calm   = 0.6
+	margin = 0.15
 )
 
 // episodes finds those of one track, in the raw probabilities: smoothing would erase the short ones.
 type episodes struct {
-	track  int64
-	labels []string
-	open   []*episode
-	lips   lips
+	track   int64
+	labels  []string
+	neutral int
+	open    []*episode
+	lips    lips
 	// last is the pts of the last face.
 	last float64
 }
@@ -31,13 +39,15 @@ type episodes struct {
 type episode struct {
 	codecs.Episode
 	label int
-	// counts is set once it has reached certain, and seen if the face was read just before it began.
-	counts, seen, over bool
-	apex               apex
+	apex  apex
+	// certain is set once the episode counts, and clear once it has had a clear lead.
+	certain, clear bool
+	// seenToBegin is set if the face was read just before the episode. over is set once it cannot go on.
+	seenToBegin, over bool
 }
 
 func newEpisodes(track int64, labels []string) episodes {
-	return episodes{track: track, labels: labels, last: math.Inf(-1)}
+	return episodes{track: track, labels: labels, neutral: slices.Index(labels, "neutral"), last: math.Inf(-1)}
 }
 
 // read takes a face in a frame that stands for the step seconds around its pts.
@@ -46,21 +56,35 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 	watched := pts-es.last < 1.5*step
 	es.last = pts
 	for label, p := range face.Probabilities {
-		if p < onset || es.labels[label] == "neutral" {
+		if p < onset || label == es.neutral {
 			continue
 		}
 		e := es.current(label)
 		if e == nil {
-			e = &episode{label: label, seen: watched, Episode: codecs.Episode{Track: es.track, Emotion: es.labels[label], Start: pts, Time: time}}
+			e = &episode{label: label, seenToBegin: watched}
+			e.Episode = codecs.Episode{Track: es.track, Emotion: es.labels[label], Start: pts, Time: time}
 			if watched {
 				e.Start -= step / 2
 			}
 			es.open = append(es.open, e)
 		}
-		e.End, e.Peak = pts, max(e.Peak, p)
-		e.counts = e.counts || p >= certain && face.Quality >= codecs.GoodQuality
+		e.End = pts
+		e.Peak = max(e.Peak, p)
 		e.apex.read(face.Probabilities, label, pts)
+		if p >= certain && face.Quality >= codecs.GoodQuality {
+			e.certain = true
+			e.clear = e.clear || p-es.strongestRival(face.Probabilities, label) >= clearLead
+		}
 	}
+}
+
+func (es *episodes) strongestRival(probabilities codecs.Floats, label int) (strongest float32) {
+	for other, p := range probabilities {
+		if other != label && other != es.neutral {
+			strongest = max(strongest, p)
+		}
+	}
+	return strongest
 }
 
 func (es *episodes) current(label int) *episode {
@@ -72,88 +96,71 @@ func (es *episodes) current(label int) *episode {
 	return nil
 }
 
-// settle appends to done the episodes that are decided at pts, which is all of them if the track has ended.
-func (es *episodes) settle(done []codecs.Episode, pts, step float64, ended bool) []codecs.Episode {
-	open := es.open[:0]
-	for _, e := range es.open {
-		faded := es.last > e.End // and not cut short by the face's leaving
-		e.over = e.over || ended || pts-e.End > dip && pts > e.End+step/2
-		if !ended && (!e.over || pts < e.End+calm) {
-			open = append(open, e)
-			continue
+// settle appends to done the episodes that are decided at pts, and forgets them.
+func (es *episodes) settle(done []codecs.Episode, pts, step float64) []codecs.Episode {
+	es.open = slices.DeleteFunc(es.open, func(e *episode) bool {
+		e.over = e.over || pts-e.End > longestDip && pts > e.End+step/2
+		decided := e.over && pts >= e.End+calm
+		if decided {
+			done = es.report(done, e, step)
 		}
-		if e.Apex = e.apex.pts(); faded {
-			e.End += step / 2
-		}
-		// Only one that was seen whole is known to be short; a short piece of another is left out.
-		e.Micro = e.End-e.Start <= micro
-		if e.counts && (!e.Micro || e.seen && faded && es.lips.rest(e.Start-calm, e.Start-lead) && es.lips.rest(e.End+lead, e.End+calm)) {
-			done = append(done, e.Episode)
-		}
-	}
-	es.open = open
+		return decided
+	})
 	return done
 }
 
-// apex finds the top of an episode. Probabilities level off near 1, so it goes by their log-odds.
-type apex struct{ moments []moment }
-
-type moment struct{ pts, logOdds float64 }
-
-func stronger(a, b moment) int { return cmp.Compare(a.logOdds, b.logOdds) }
-
-func (a *apex) read(p codecs.Floats, label int, pts float64) {
-	const most = 1024
-	rest := 1e-12
-	for i, v := range p {
-		if i != label {
-			rest += float64(v)
-		}
+// cutOff appends to done the open episodes, as they are if the track ends now. It changes nothing.
+func (es *episodes) cutOff(done []codecs.Episode, step float64) []codecs.Episode {
+	for _, e := range es.open {
+		done = es.report(done, e, step)
 	}
-	if a.moments = append(a.moments, moment{pts, math.Log(float64(p[label]) / rest)}); len(a.moments) == most {
-		for i := range most / 2 { // An episode may last for hours.
-			a.moments[i] = slices.MaxFunc(a.moments[2*i:][:2], stronger)
-		}
-		a.moments = a.moments[:most/2]
-	}
+	return done
 }
 
-// pts returns the centre of mass of the hill around the strongest moment, which is steadier than
-// that moment itself.
-func (a *apex) pts() float64 {
-	const depth = 2.5
-	strongest := slices.MaxFunc(a.moments, stronger)
-	top, foot := slices.Index(a.moments, strongest), strongest.logOdds-depth
-	for top > 0 && a.moments[top-1].logOdds > foot {
-		top--
+// report appends an episode's row to done, if the episode counts.
+func (es *episodes) report(done []codecs.Episode, e *episode, step float64) []codecs.Episode {
+	if !e.certain {
+		return done
 	}
-	var mass, offset float64
-	for _, m := range a.moments[max(top, 0):] {
-		if m.logOdds <= foot {
-			break
+	row := e.Episode
+	row.Apex = e.apex.pts()
+	faded := es.last > row.End // and not cut short by the face's leaving
+	if faded {
+		row.End += step / 2
+	}
+	row.Micro = row.End-row.Start <= micro
+	if row.Micro {
+		// Only an episode that was seen whole is known to be short, and not a piece of a longer one.
+		whole := e.seenToBegin && faded
+		silent := es.lips.rest(row.Start-calm, row.Start-margin) && es.lips.rest(row.End+margin, row.End+calm)
+		if !whole || !silent || !e.clear {
+			return done
 		}
-		mass, offset = mass+m.logOdds-foot, offset+(m.logOdds-foot)*(m.pts-strongest.pts)
 	}
-	return strongest.pts + offset/mass
+	return append(done, row)
 }
 
 // lips remembers how far the lips were parted over the last seconds.
-type lips struct{ pts, parted []float64 }
+type lips struct{ readings []lipReading }
+
+type lipReading struct{ pts, parted float64 }
 
 func (l *lips) read(parted, pts float64) {
-	for len(l.pts) > 0 && l.pts[0] < pts-(micro+2*calm+dip) {
-		l.pts, l.parted = l.pts[1:], l.parted[1:]
+	const memory = micro + 2*calm + longestDip
+	for len(l.readings) > 0 && l.readings[0].pts < pts-memory {
+		l.readings = l.readings[1:]
 	}
-	l.pts, l.parted = append(l.pts, pts), append(l.parted, parted)
+	l.readings = append(l.readings, lipReading{pts, parted})
 }
 
 // rest reports whether the lips kept still between two times.
 func (l *lips) rest(from, to float64) bool {
 	const still = 0.6 // of AU25
 	least, most := math.Inf(1), math.Inf(-1)
-	for i, pts := range l.pts {
-		if pts >= from && pts <= to {
-			least, most = min(least, l.parted[i]), max(most, l.parted[i])
+	for _, reading := range l.readings {
+		if reading.pts >= from && reading.pts <= to {
+			least = min(least, reading.parted)
+			most = max(most, reading.parted)
 		}
 	}
 	return most-least < still

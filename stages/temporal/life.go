@@ -11,23 +11,34 @@ import (
 type life struct {
 	// level is the slow mean of each sign, and quick a fast one.
 	level, quick [4]float64
-	// until is the pts up to which the face counts as alive.
+	// until is the pts up to which the face is taken for a person's.
 	until float64
-	known bool
+	// known is set once a face has been read, and shown once one has shown a sign of life.
+	known, shown bool
 }
+
+// sign is a value of the face that a picture cannot change. It counts once its mean over tau seconds
+// has moved by change.
+type sign struct{ value, change, tau float32 }
 
 func (l *life) read(face *codecs.Face, pts, gap float64) {
 	// A new face has a few seconds to show a sign of life, and each sign counts for a minute.
 	const trial, credit = 4, 60
 	if !l.known {
-		l.known, l.until = true, pts+trial
+		l.known = true
+		l.until = pts + trial
 	}
-	for i, sign := range [...]struct{ value, change, tau float32 }{
-		{face.Pose.Yaw, 3, 0.2}, {face.Pose.Pitch, 3, 0.2}, {face.Units[codecs.AU25], 0.7, 0.08}, {face.Units[codecs.AU45], 1.5, 0.03},
-	} {
+	signs := [len(l.level)]sign{
+		{face.Pose.Yaw, 3, 0.2},
+		{face.Pose.Pitch, 3, 0.2},
+		{face.Units[codecs.AU25], 0.7, 0.08},
+		{face.Units[codecs.AU45], 1.5, 0.03},
+	}
+	for i, sign := range signs {
 		l.quick[i] += share(gap, float64(sign.tau)) * (float64(sign.value) - l.quick[i])
 		l.level[i] += share(gap, trial) * (float64(sign.value) - l.level[i])
 		if math.Abs(l.quick[i]-l.level[i]) > float64(sign.change) && !face.Covered() {
+			l.shown = true
 			l.until = pts + credit
 		}
 	}

@@ -3,6 +3,7 @@ package temporal
 import (
 	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -10,37 +11,47 @@ import (
 	"mien/codecs"
 )
 
-var settings = Settings{Labels: []string{"neutral", "happiness"}, Calibrate: true, Window: 2}
+var settings = Settings{Calibrate: true, Window: 2 * time.Second}
 
 // person is a good face with this probability of happiness, whose head sways.
 func person(track int64, pts, happy float64) codecs.Face {
 	return codecs.Face{
-		Track: track, Box: codecs.Box{W: 100, H: 100}, Quality: 1, Pose: &codecs.Pose{Yaw: float32(10 * math.Sin(pts))},
+		Track: track, Box: codecs.Box{W: 100, H: 100}, Quality: 1, Pose: &codecs.Pose{Yaw: float32(10 * math.Sin(4*pts))},
 		Landmarks: make(codecs.Floats, 2*codecs.LandmarkPoints), Units: make(codecs.Floats, len(codecs.Units)),
-		Probabilities: codecs.Floats{float32(1 - happy), float32(happy)},
+		Probabilities: codecs.Floats{float32(1 - happy), float32(happy), 0},
 	}
 }
 
 type result struct {
-	stage    *Stage
+	stream   *stream
 	faces    []codecs.Face
 	episodes []codecs.Episode
 	windows  []codecs.Window
 }
 
-func play(s Settings, fps, seconds float64, end bool, scene func(pts float64) []codecs.Face) result {
-	r := result{stage: New(s)}
+func newResult(s Settings) *result {
+	return &result{stream: &stream{settings: &s, labels: []string{"neutral", "happiness", "sadness"}, tracks: map[int64]*track{}}}
+}
+
+func (r *result) read(f *codecs.Frame) {
+	r.stream.Process([]*codecs.Frame{f})
+	r.faces = append(r.faces, f.Faces...)
+	r.episodes = append(r.episodes, f.Episodes...)
+	if f.Window != nil {
+		r.windows = append(r.windows, *f.Window)
+	}
+}
+
+func play(s Settings, fps, seconds float64, end bool, scene func(pts float64) []codecs.Face) *result {
+	r := newResult(s)
 	for i := range int(seconds*fps) + 1 {
-		f := &codecs.Frame{Envelope: codecs.Envelope{Run: "r", Seq: int64(i + 1)}, PTS: float64(i) / fps}
+		f := &codecs.Frame{PTS: float64(i) / fps}
 		if end && i == int(seconds*fps) {
-			f.End = &codecs.Outcome{}
+			f.End = &codecs.Outcome{Status: codecs.Complete}
 		} else {
 			f.Faces = scene(f.PTS)
 		}
-		r.stage.Process([]*codecs.Frame{f})
-		if r.faces, r.episodes = append(r.faces, f.Faces...), append(r.episodes, f.Episodes...); f.Window != nil {
-			r.windows = append(r.windows, *f.Window)
-		}
+		r.read(f)
 	}
 	return r
 }
@@ -58,7 +69,6 @@ func TestEpisodeIsTheSameAtAnyRate(t *testing.T) {
 		e := r.episodes[0]
 		require.InDeltaSlice(t, []float64{4 - length/2, 4, 4 + length/2}, []float64{e.Start, e.Apex, e.End}, 0.6/fps)
 		require.Equal(t, length <= micro, e.Micro)
-		require.Empty(t, r.stage.streams, "the end frees the stream")
 	})
 }
 
@@ -78,7 +88,7 @@ func TestPoorOrSpeakingFaceStartsNoEpisode(t *testing.T) {
 func TestEndOfATrackClosesItsEpisodeAndFreesIt(t *testing.T) {
 	r := play(settings, 10, 100, false, func(pts float64) []codecs.Face { return []codecs.Face{person(int64(pts), pts, 0.9)} })
 	require.Len(t, r.episodes, 99)
-	require.LessOrEqual(t, len(r.stage.streams[""].tracks), 4)
+	require.LessOrEqual(t, len(r.stream.tracks), 4)
 }
 
 func TestCalibrationRemovesTheRestingFace(t *testing.T) {
@@ -124,10 +134,94 @@ func TestWindowsNeedPeopleWhoAreThereTogether(t *testing.T) {
 	require.Equal(t, 4, all.windows[0].Tracks)
 	require.InDelta(t, 5, all.windows[2].End, 1e-9)
 
-	private.MinPeople = 2
+	private.AggregatesOnly = 2
 	r := play(private, 10, 5, true, scene)
 	require.Empty(t, r.faces)
 	require.Empty(t, r.episodes)
 	require.Len(t, r.windows, 2)
-	require.Equal(t, codecs.Window{Start: 2, End: 4, Tracks: 2, Means: codecs.Floats{0.5, 0.5}}, r.windows[0])
+	require.Equal(t, codecs.Window{Start: 2, End: 4, Tracks: 2, Means: codecs.Floats{0.5, 0.5, 0}}, r.windows[0])
+}
+
+func TestPicturesDoNotMakeUpTheNumberOfPeople(t *testing.T) {
+	picture := func(track int64) codecs.Face { return person(track, 0, 0.1) }
+	private := Settings{Window: 500 * time.Millisecond, AggregatesOnly: 3}
+	beside := func(pts float64) []codecs.Face { return []codecs.Face{picture(1), picture(2), person(3, pts, 0.9)} }
+	require.Empty(t, play(private, 10, 8, true, beside).windows)
+
+	returning := func(pts float64) []codecs.Face { // Each new track of a picture starts a new trial.
+		return []codecs.Face{picture(10 + int64(pts)), picture(50 + int64(pts)), person(3, pts, 0.9)}
+	}
+	require.Empty(t, play(private, 10, 8, true, returning).windows)
+
+	three := func(pts float64) []codecs.Face {
+		return []codecs.Face{person(1, pts, 0.1), person(2, pts, 0.1), person(3, pts, 0.9)}
+	}
+	require.Len(t, play(private, 10, 8, true, three).windows, 16)
+	require.Len(t, play(private, 10, 0.1, true, beside).windows, 1, "in a photo nobody moves")
+}
+
+func TestShapeOnTheWayToAnotherExpressionIsNoMicroExpression(t *testing.T) {
+	for sadness, episodes := range map[float32]int{0.05: 1, 0.34: 0} {
+		r := play(settings, 30, 4, true, func(pts float64) []codecs.Face {
+			f := person(1, pts, 0)
+			if math.Abs(pts-2) < 0.1 {
+				f.Probabilities = codecs.Floats{0.45 - sadness, 0.55, sadness}
+			}
+			return []codecs.Face{f}
+		})
+		require.Len(t, r.episodes, episodes)
+	}
+}
+
+// crowd is a scene in which people come and go, and smile at their own times.
+func crowd(pts float64) (faces []codecs.Face) {
+	for seat := range int64(3) {
+		length := 1.3 + float64(seat)
+		if math.Mod(pts, length) < 0.8*length {
+			faces = append(faces, person(1000*seat+int64(pts/length), pts, smile(math.Mod(pts, length), length/2, 1)))
+		}
+	}
+	return faces
+}
+
+func TestUnfinishedRowsAreThoseOfAnEndAtThatFrame(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := Settings{Window: 7 * time.Second, AggregatesOnly: rapid.SampledFrom([]int{0, 2}).Draw(t, "people")}
+		frames := rapid.IntRange(2, 200).Draw(t, "frames")
+		camera := newResult(s)
+		var last *codecs.Frame
+		for i := range frames {
+			last = &codecs.Frame{PTS: float64(i) / 10, Faces: crowd(float64(i) / 10), Live: true}
+			camera.read(last)
+		}
+		if rows := last.Unfinished; rows != nil {
+			camera.episodes = append(camera.episodes, rows.Episodes...)
+			camera.windows = append(camera.windows, *rows.Window)
+		}
+		file := play(s, 10, (float64(frames)+0.5)/10, true, crowd)
+		require.Equal(t, file.episodes, camera.episodes)
+		require.Equal(t, file.windows, camera.windows)
+	})
+}
+
+func TestFileThatStopsEarlyClosesNothing(t *testing.T) {
+	for _, live := range []bool{false, true} {
+		r := play(settings, 10, 1.5, false, func(pts float64) []codecs.Face { return []codecs.Face{person(1, pts, 0.9)} })
+		r.read(&codecs.Frame{End: &codecs.Outcome{Status: codecs.Interrupted}, Live: live})
+		require.Equal(t, live, len(r.episodes) == 1)
+		require.Equal(t, live, len(r.windows) == 1)
+	}
+}
+
+func TestLongWindowKeepsFewGroupsAndCountsEachTrackOnce(t *testing.T) {
+	r := play(Settings{Window: time.Hour}, 10, 300, true, crowd)
+	require.Less(t, len(r.stream.window.groups), 40)
+	tracks := map[int64]bool{}
+	var happiness float64
+	for _, f := range r.faces {
+		tracks[f.Track] = true
+		happiness += float64(f.Probabilities[1]) / float64(len(r.faces))
+	}
+	require.Equal(t, len(tracks), r.windows[0].Tracks)
+	require.InDelta(t, happiness, r.windows[0].Means[1], 1e-6)
 }

@@ -7,15 +7,27 @@ import (
 	"mien/codecs"
 )
 
-// window gathers the faces of a stretch of time. It keeps each frame's until it closes, because only
-// then is it known which faces were static.
+// window gathers the faces of a stretch of time. Whether a face was a person's or a picture's is known
+// only later, so the sums are kept apart until the window closes or the face's track ends.
 type window struct {
-	open       bool
 	start, end float64
 	time       int64
+	labels     int
+	// minPeople is how many people must be in view together for their faces to count.
+	minPeople int
+
+	members map[int64]member
 	// groups has what each set of tracks showed while they were in view together.
 	groups []group
-	static map[int64]bool
+	// settled sums up the groups whose tracks have all ended.
+	settled total
+}
+
+// member is what is known of a track in the window, as of its last face.
+type member struct {
+	static, alive, ended bool
+	// counted is set once the track is in the settled total.
+	counted bool
 }
 
 type group struct {
@@ -25,36 +37,41 @@ type group struct {
 	sums []float64
 }
 
-// add takes a frame, and first gives it the window that it closes, if it does.
-func (w *window) add(f *codecs.Frame, settings *Settings) {
-	started := w.open
-	if w.open && (f.End != nil || f.PTS >= w.end) {
-		if f.End != nil {
-			w.end = min(w.end, f.PTS)
-		}
-		f.Window, w.open = w.close(settings), false
-	}
-	if f.End != nil {
-		return
-	}
-	if !w.open {
-		start := math.Floor(f.PTS/settings.Window) * settings.Window
-		*w = window{open: true, start: start, end: start + settings.Window, time: f.Time, static: map[int64]bool{}}
-		if !started { // An epoch may start within a window.
-			w.start = f.PTS
-		}
-	}
+type total struct {
+	tracks, faces int
+	sums          []float64
+}
 
-	var tracks []int64
+// newWindow returns the empty window that a frame lies in.
+func newWindow(f *codecs.Frame, settings *Settings, labels int) window {
+	length := settings.Window.Seconds()
+	start := math.Floor(f.PTS/length) * length
+	return window{
+		start:     start,
+		end:       start + length,
+		time:      f.Time,
+		labels:    labels,
+		minPeople: settings.AggregatesOnly,
+		members:   map[int64]member{},
+		settled:   total{sums: make([]float64, labels)},
+	}
+}
+
+// add takes the faces of a frame, which their tracks have read.
+func (w *window) add(faces []codecs.Face, tracks map[int64]*track) {
+	var ids []int64
 	var values []float32
-	for _, face := range f.Faces {
-		if w.static[face.Track] = face.Static; len(face.Probabilities) == len(settings.Labels) {
-			tracks, values = append(tracks, face.Track), append(values, face.Probabilities...)
+	for _, face := range faces {
+		w.members[face.Track] = member{static: face.Static, alive: tracks[face.Track].life.shown}
+		if len(face.Probabilities) == w.labels {
+			ids = append(ids, face.Track)
+			values = append(values, face.Probabilities...)
 		}
 	}
-	i := slices.IndexFunc(w.groups, func(g group) bool { return slices.Equal(g.tracks, tracks) })
+	i := slices.IndexFunc(w.groups, func(g group) bool { return slices.Equal(g.tracks, ids) })
 	if i < 0 {
-		i, w.groups = len(w.groups), append(w.groups, group{tracks: tracks, sums: make([]float64, len(values))})
+		i = len(w.groups)
+		w.groups = append(w.groups, group{tracks: ids, sums: make([]float64, len(values))})
 	}
 	w.groups[i].frames++
 	for j, v := range values {
@@ -62,29 +79,74 @@ func (w *window) add(f *codecs.Frame, settings *Settings) {
 	}
 }
 
-// close returns the window's row, or nil if too few people were ever in view together. One person can
-// have several tracks, but not at once.
-func (w *window) close(settings *Settings) *codecs.Window {
-	labels, faces, tracks := len(settings.Labels), 0, map[int64]bool{}
-	sums := make([]float64, labels)
-	for _, g := range w.groups {
-		people := slices.DeleteFunc(slices.Clone(g.tracks), func(id int64) bool { return w.static[id] })
-		if len(people) < settings.MinPeople {
-			continue
+// retire notes that a track has ended, and settles the groups that nothing can change any more. A long
+// window in a busy place so keeps few groups.
+func (w *window) retire(id int64) {
+	if m, known := w.members[id]; known {
+		m.ended = true
+		w.members[id] = m
+	}
+	goesOn := func(id int64) bool { return !w.members[id].ended }
+	w.groups = slices.DeleteFunc(w.groups, func(g group) bool {
+		if slices.ContainsFunc(g.tracks, goesOn) {
+			return false
 		}
-		for _, id := range people {
-			tracks[id], faces = true, faces+g.frames
-			for j, sum := range g.sums[slices.Index(g.tracks, id)*labels:][:labels] {
-				sums[j] += sum
+		for _, id := range w.sum(g, &w.settled, false) {
+			if m := w.members[id]; !m.counted {
+				m.counted = true
+				w.members[id] = m
+				w.settled.tracks++
+			}
+		}
+		return true
+	})
+}
+
+// sum adds a group's people to a total, if there are enough of them, and returns their tracks. One person
+// can have several tracks, but not at once.
+//
+// Where only aggregates are let out, a face must have shown a sign of life: pictures on a wall would
+// otherwise make up the number, and the mean would follow the one real person. In a photo no face can.
+func (w *window) sum(g group, into *total, photo bool) (people []int64) {
+	for _, id := range g.tracks {
+		m := w.members[id]
+		if !m.static && (m.alive || w.minPeople == 0 || photo) {
+			people = append(people, id)
+		}
+	}
+	if len(people) < w.minPeople {
+		return nil
+	}
+	for _, id := range people {
+		into.faces += g.frames
+		first := slices.Index(g.tracks, id) * w.labels
+		for label := range into.sums {
+			into.sums[label] += g.sums[first+label]
+		}
+	}
+	return people
+}
+
+// row returns the window's row if it ends at a pts, or nil if too few people were ever in view together.
+func (w *window) row(end float64, photo bool) *codecs.Window {
+	all := w.settled
+	all.sums = slices.Clone(all.sums)
+	uncounted := map[int64]bool{}
+	for _, g := range w.groups {
+		for _, id := range w.sum(g, &all, photo) {
+			if !w.members[id].counted {
+				uncounted[id] = true
 			}
 		}
 	}
-	if faces == 0 && settings.MinPeople > 0 {
+	if all.faces == 0 && w.minPeople > 0 {
 		return nil
 	}
-	row := &codecs.Window{Start: w.start, End: w.end, Time: w.time, Tracks: len(tracks)}
-	for _, sum := range sums[:min(faces, 1)*labels] {
-		row.Means = append(row.Means, float32(sum/float64(faces)))
+	row := &codecs.Window{Start: w.start, End: end, Time: w.time, Tracks: all.tracks + len(uncounted)}
+	if all.faces > 0 {
+		for _, sum := range all.sums {
+			row.Means = append(row.Means, float32(sum/float64(all.faces)))
+		}
 	}
 	return row
 }

@@ -7,21 +7,32 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"mien/codecs"
+	"mien/internal/retry"
 )
 
-// Bus carries a pipeline's small messages on core NATS. Any of them may be lost.
+// Bus carries a pipeline's small messages. Any of them may be lost.
 type Bus struct {
-	conn     *nats.Conn
-	pipeline string
+	transport transport
+	pipeline  string
 }
 
-func busOn(conn *nats.Conn, pipeline string) Bus { return Bus{conn, pipeline} }
+// transport is what a bus needs of core NATS.
+type transport interface {
+	publish(subject string, data []byte)
+	// subscribe calls handle for each message, one at a time.
+	subscribe(subject string, handle func(data []byte, respond func([]byte))) (stop func(), err error)
+	request(ctx context.Context, subject string, data []byte) ([]byte, error)
+	connected() bool
+}
 
 // Dial connects to a pipeline's bus without joining its workers. It waits for the broker.
 func Dial(ctx context.Context, config Config) (b Bus, hangUp func(), err error) {
 	conn, err := connect(ctx, config)
 	return busOn(conn, config.Pipeline), conn.Close, err
 }
+
+// Connected reports whether the bus can be reached.
+func (b Bus) Connected() bool { return b.transport.connected() }
 
 // Topic is a subject of a bus whose messages are of type T.
 type Topic[T any] string
@@ -30,35 +41,55 @@ func (t Topic[T]) subject(b Bus) string { return "mien." + b.pipeline + "." + st
 
 // Publish sends a message to whoever listens.
 func (t Topic[T]) Publish(b Bus, message T) {
-	_ = b.conn.Publish(t.subject(b), codecs.Marshal(message)) // as good as lost on the way
+	b.transport.publish(t.subject(b), codecs.Marshal(message))
 }
 
 // Subscribe calls handle for each message, one at a time, until stop is called. handle may answer
 // with reply. A message that cannot be read is passed over.
 func (t Topic[T]) Subscribe(b Bus, handle func(message T, reply func(any))) (stop func(), err error) {
-	subscription, err := b.conn.Subscribe(t.subject(b), func(m *nats.Msg) {
+	return b.transport.subscribe(t.subject(b), func(data []byte, respond func([]byte)) {
 		var message T
-		if codecs.Unmarshal(m.Data, &message) == nil {
-			handle(message, func(answer any) { _ = m.Respond(codecs.Marshal(answer)) })
+		if codecs.Unmarshal(data, &message) == nil {
+			handle(message, func(answer any) { respond(codecs.Marshal(answer)) })
 		}
 	})
-	return func() { _ = subscription.Unsubscribe() }, err
 }
 
 // Ask sends a message again and again until it is answered, or ctx ends.
 func (t Topic[T]) Ask(ctx context.Context, b Bus, message T, answer any) error {
-	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	var reply []byte
+	err := retry.Do(ctx, retry.Pauses(time.Millisecond, 250*time.Millisecond), func() (err error) {
 		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-		reply, err := b.conn.RequestWithContext(attempt, t.subject(b), codecs.Marshal(message))
-		cancel()
-		if err == nil {
-			return codecs.Unmarshal(reply.Data, answer)
-		}
-		if !Sleep(ctx, pause) {
-			return ctx.Err()
-		}
+		defer cancel()
+		reply, err = b.transport.request(attempt, t.subject(b), codecs.Marshal(message))
+		return err
+	})
+	if err != nil {
+		return ctx.Err()
 	}
+	return codecs.Unmarshal(reply, answer)
 }
 
-// Connected reports whether the bus can be reached.
-func (b Bus) Connected() bool { return b.conn.IsConnected() }
+// coreNATS is the transport of a real connection. What it fails to send is as good as lost on the way.
+type coreNATS struct{ conn *nats.Conn }
+
+func busOn(conn *nats.Conn, pipeline string) Bus { return Bus{coreNATS{conn}, pipeline} }
+
+func (c coreNATS) publish(subject string, data []byte) { _ = c.conn.Publish(subject, data) }
+
+func (c coreNATS) subscribe(subject string, handle func([]byte, func([]byte))) (func(), error) {
+	subscription, err := c.conn.Subscribe(subject, func(m *nats.Msg) {
+		handle(m.Data, func(answer []byte) { _ = m.Respond(answer) })
+	})
+	return func() { _ = subscription.Unsubscribe() }, err
+}
+
+func (c coreNATS) request(ctx context.Context, subject string, data []byte) ([]byte, error) {
+	reply, err := c.conn.RequestWithContext(ctx, subject, data)
+	if err != nil {
+		return nil, err
+	}
+	return reply.Data, nil
+}
+
+func (c coreNATS) connected() bool { return c.conn.IsConnected() }

@@ -7,9 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"mien/codecs"
+	"mien/internal/retry"
 )
 
 // Delivery is a message of frames, which now belong to the receiver.
@@ -31,6 +35,9 @@ type Fabric interface {
 	// Hold runs job while this process has the claim, and returns the job's error. It fails with ErrHeld
 	// or ErrLost if the job is still to be done. The job's context ends if the claim is lost.
 	Hold(ctx context.Context, claim Claim, job func(context.Context) error) error
+	// Quiet returns how long ago a receiver last took a message from a queue, or 0 if that is not known.
+	// used is false if none ever has.
+	Quiet(ctx context.Context, q Queue) (quiet time.Duration, used bool)
 	// Bus carries the messages that steer the streams.
 	Bus() Bus
 }
@@ -49,11 +56,11 @@ func (q Queue) Subject(pipeline string) string {
 // Partitions is the number of groups that streams hash into.
 const Partitions = 16
 
-// PartitionOf returns a stream's partition.
-func PartitionOf(stream codecs.Token) int {
+// PartitionOf returns a stream's partition, as a Queue names it.
+func PartitionOf(stream codecs.Token) string {
 	h := fnv.New32a()
 	h.Write([]byte(stream))
-	return int(h.Sum32() % Partitions)
+	return strconv.Itoa(int(h.Sum32() % Partitions))
 }
 
 // Claim is to work that one process at a time may do.
@@ -70,6 +77,30 @@ var (
 	// ErrLost means that the claim was lost or handed over during the job, or that the broker did not answer.
 	ErrLost = errors.New("the claim was lost")
 )
+
+// Keep runs a job whenever this process has the claim, until the job is done or ctx ends. It calls
+// yielded, if that is set, each time that it finds the claim to be another's.
+func Keep(ctx context.Context, fabric Fabric, claim Claim, job func(context.Context) error, yielded func()) error {
+	var jobErr error
+	_ = retry.Do(ctx, ClaimPauses(), func() error { // It fails only when ctx ends.
+		err := fabric.Hold(ctx, claim, job)
+		if errors.Is(err, ErrHeld) && yielded != nil {
+			yielded()
+		}
+		if Undone(err) {
+			return err
+		}
+		jobErr = err
+		return nil
+	})
+	return jobErr
+}
+
+// ClaimPauses returns the pauses between tries for a claim.
+func ClaimPauses() backoff.BackOff { return retry.Pauses(250*time.Millisecond, 500*time.Millisecond) }
+
+// Undone reports whether an error of Hold means that the job is still to be done.
+func Undone(err error) bool { return errors.Is(err, ErrHeld) || errors.Is(err, ErrLost) }
 
 // Sleep waits, and reports whether ctx lasted that long.
 func Sleep(ctx context.Context, d time.Duration) bool {

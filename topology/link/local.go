@@ -25,8 +25,8 @@ type Local struct {
 	inboxes map[Queue]*inbox
 }
 
-// parcel is a message within a process.
-type parcel struct {
+// handleMessage is a message within a process.
+type handleMessage struct {
 	_      struct{} `cbor:",toarray"`
 	First  codecs.Envelope
 	Handle uint64
@@ -43,7 +43,9 @@ type inbox struct {
 func NewLocal(pipeline string) (*Local, error) {
 	// A process that was suspended must not take its own silence for a dead peer.
 	const forEver = 10000 * time.Hour
-	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, NoLog: true, NoSystemAccount: true, WriteDeadline: forEver})
+	s, err := server.NewServer(&server.Options{
+		DontListen: true, NoSigs: true, NoLog: true, NoSystemAccount: true, WriteDeadline: forEver,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,13 @@ func NewLocal(pipeline string) (*Local, error) {
 		s.Shutdown()
 		return nil, errors.Join(errors.New("the embedded NATS server did not start"), err)
 	}
-	return &Local{server: s, conn: conn, bus: busOn(conn, pipeline), handles: map[uint64][]*codecs.Frame{}, inboxes: map[Queue]*inbox{}}, nil
+	return &Local{
+		server:  s,
+		conn:    conn,
+		bus:     busOn(conn, pipeline),
+		handles: map[uint64][]*codecs.Frame{},
+		inboxes: map[Queue]*inbox{},
+	}, nil
 }
 
 // Close stops the server.
@@ -71,15 +79,18 @@ func (l *Local) Hold(ctx context.Context, _ Claim, job func(context.Context) err
 	return job(ctx)
 }
 
+// Quiet implements Fabric. No receiver comes before this process's own.
+func (l *Local) Quiet(context.Context, Queue) (time.Duration, bool) { return 0, false }
+
 // Send implements Fabric.
 func (l *Local) Send(_ context.Context, to Queue, frames []*codecs.Frame) error {
 	l.mutex.Lock()
 	l.inbox(to) // Core NATS keeps nothing for a receiver that comes later.
 	l.issued++
-	p := parcel{First: frames[0].Envelope, Handle: l.issued}
-	l.handles[p.Handle] = frames
+	message := handleMessage{First: frames[0].Envelope, Handle: l.issued}
+	l.handles[message.Handle] = frames
 	l.mutex.Unlock()
-	return l.conn.Publish(to.Subject(l.bus.pipeline), codecs.Marshal(p))
+	return l.conn.Publish(to.Subject(l.bus.pipeline), codecs.Marshal(message))
 }
 
 // Receive implements Fabric, for one call a queue.
@@ -108,8 +119,9 @@ func (l *Local) inbox(q Queue) *inbox {
 	var err error
 	in.subscription, err = l.conn.QueueSubscribe(q.Subject(l.bus.pipeline), q.Stage, func(m *nats.Msg) {
 		behind, _, _ := m.Sub.Pending()
+		delivery := Delivery{Frames: l.redeem(m.Data), Behind: max(behind-1, 0) + len(in.deliveries), Ack: func() {}}
 		select {
-		case in.deliveries <- Delivery{Frames: l.redeem(m.Data), Behind: max(behind-1, 0) + len(in.deliveries), Ack: func() {}}:
+		case in.deliveries <- delivery:
 		case <-ctx.Done():
 		}
 	})
@@ -124,14 +136,15 @@ func (l *Local) inbox(q Queue) *inbox {
 	return in
 }
 
-func (l *Local) redeem(message []byte) []*codecs.Frame {
-	var p parcel
-	if err := codecs.Unmarshal(message, &p); err != nil {
+// redeem returns the frames that a message stands for.
+func (l *Local) redeem(data []byte) []*codecs.Frame {
+	var message handleMessage
+	if err := codecs.Unmarshal(data, &message); err != nil {
 		panic(err) // Only Send reaches this server.
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	frames := l.handles[p.Handle]
-	delete(l.handles, p.Handle)
+	frames := l.handles[message.Handle]
+	delete(l.handles, message.Handle)
 	return frames
 }

@@ -189,3 +189,15 @@ func FuzzSecretNeverShows(f *testing.F) {
 		}
 	})
 }
+
+func TestMistakeShowsNoKeyThatIsPartOfAURL(t *testing.T) {
+	for _, source := range []string{
+		"{url: http://cam/pw=a,Zq}", "{url: http://cam/pw=a,Zq,Zq, fps: 5}", "{url:rtsp://cam/Zq}", "rtsp://cam/Zq: lobby",
+	} {
+		_, err := Parse("t.yaml", []byte("sinks: [{dir: out}]\nsources:\n  - "+source))
+		require.ErrorContains(t, err, "sources[0].…: is not a key here", source)
+		require.NotContains(t, err.Error(), secret)
+	}
+	_, err := Parse("t.yaml", []byte("sinks: [{dir: out}]\nsources: [{url: a.mp4, name: }]"))
+	require.NoError(t, err)
+}

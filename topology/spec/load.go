@@ -15,7 +15,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"mien/internal/setting"
 	"mien/models/expression"
+	"mien/stages/infer"
 )
 
 const maxFile, maxMistakes = 4 << 20, 200
@@ -57,15 +59,12 @@ func Parse(path string, text []byte) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, r := Defaults[Spec](), &reader{file: path, lines: map[string]int{}}
-	r.read(root, reflect.ValueOf(&s).Elem(), "", "")
+	s := setting.Defaults[Spec]()
+	r := &reader{file: path, lines: map[string]int{}}
+	r.read(root, setting.Key{Value: reflect.ValueOf(&s).Elem()}, "")
 	r.checkSources(s.Sources)
 	r.checkServices(&s)
-	r.checkSinks(&s)
-	r.checkModel(&s.Stages)
-	if err := s.Stages.Check(); err != nil {
-		r.fail("stages.temporal.aggregates_only", "%v", err)
-	}
+	r.checkPlan(&s)
 	if len(r.mistakes) == 0 {
 		return &s, nil
 	}
@@ -103,33 +102,6 @@ func document(path string, text []byte) (*yaml.Node, error) {
 	}
 }
 
-func (r *reader) checkServices(s *Spec) {
-	var err error
-	if s.NATS != "" {
-		if s.NATS, err = brokers(s.NATS); err != nil {
-			r.fail("nats", "%v", err)
-		}
-	} else if (s.NATSCredentials != "" || s.NATSTLS != TLS{}) && !slices.ContainsFunc(s.Sinks, func(k Sink) bool { return k.Type == NATS }) {
-		r.fail("nats", "is required with nats_credentials or nats_tls")
-	}
-	for key, pair := range map[string]Certificate{"nats_tls": {s.NATSTLS.Cert, s.NATSTLS.Key}, "tls": s.TLS} {
-		if (pair.Cert == "") != (pair.Key == "") {
-			r.fail(key, "needs both cert and key, or neither")
-		}
-	}
-	if err = s.SetHTTP(s.HTTP); err != nil {
-		r.fail("http", "%v", err)
-	}
-}
-
-// SetHTTP sets the address of the dashboard, or none.
-func (s *Spec) SetHTTP(address string) (err error) {
-	if s.HTTP = address; address != "" {
-		s.HTTP, err = s.Listening(address)
-	}
-	return err
-}
-
 // brokers checks NATS URLs with commas between, and encodes their passwords.
 func brokers(list string) (string, error) {
 	urls := strings.Split(list, ",")
@@ -142,13 +114,18 @@ func brokers(list string) (string, error) {
 	return strings.Join(urls, ","), nil
 }
 
-func (r *reader) checkModel(stages *Stages) {
-	if !expression.BuiltIn(stages.Infer.Model) {
-		stages.Infer.Model = r.path(stages.Infer.Model)
+// checkPlan checks what depends on the model: the stages against each other, and then the sinks.
+func (r *reader) checkPlan(s *Spec) {
+	model := &SettingsOf[infer.Settings](&s.Stages).Model
+	if !expression.BuiltIn(*model) {
+		*model = r.path(*model)
 	}
-	if _, card, err := expression.Read(stages.Infer.Model); err != nil {
-		r.fail("stages.infer.model", "%v", err)
-	} else if _, err := stages.Describe.Kept(card.Size); err != nil {
-		r.fail("stages.describe.descriptors", "%v", err)
+	plan, err := s.Stages.Plan()
+	broken := s.SettleSinks(plan.Run)
+	if rule, ok := errors.AsType[setting.Error](err); ok {
+		broken = append(broken, rule)
+	}
+	for _, rule := range broken {
+		r.fail(rule.Key, "%v", rule.Rule)
 	}
 }

@@ -11,8 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"mien/internal/setting"
 	kit "mien/internal/testkit"
 	"mien/models/expression"
+	"mien/sinks/files"
+	"mien/stages"
+	"mien/stages/infer"
 )
 
 const sample = `http: ":8420"
@@ -35,15 +39,17 @@ func TestValuesAndDefaults(t *testing.T) {
 		{Name: "café 007", URL: "rtsp://viewer:a%23%40%2F%3A%25%0A%7D@127.0.0.1:8554/lobby", FPS: 5, FOV: 60, Transport: "tcp", Timeout: 2 * time.Second},
 		{Name: "007", URL: "site/${HOME}.mp4", FOV: 60, Transport: "tcp", Timeout: 5 * time.Second},
 	}, s.Sources)
-	require.Equal(t, Infer{Pool{2}, "dual-channel", "cpu", 32, 5 * time.Millisecond}, s.Stages.Infer)
-	require.Equal(t, []Sink{{"arrow", "site/out", "faces", 5 * time.Minute, 64_000_000, 720 * time.Hour, "", "127.0.0.1:8815"}}, s.Sinks)
+	require.Equal(t, &infer.Settings{Pool: stages.Pool{Workers: 2}, Model: expression.Default, Device: "cpu", Batch: 32, MaxWait: 5 * time.Millisecond},
+		SettingsOf[infer.Settings](&s.Stages))
+	require.Len(t, s.Sinks, 1)
+	require.Equal(t, &files.Settings{Dir: "site/out", RollEvery: 5 * time.Minute, RollSize: 64_000_000, Retain: 720 * time.Hour}, s.Sinks[0].Settings)
 
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
 	for _, saved := range []string{"\uFEFF" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), wide, "---\n" + sample + "---\n"} {
 		again, err := Parse("site/topology.yaml", []byte(saved))
 		require.NoError(t, err)
-		require.Equal(t, s, again)
+		require.Empty(t, setting.Differences(s, again))
 	}
 }
 
@@ -116,7 +122,7 @@ func FuzzParse(f *testing.F) {
 			require.NotEmpty(t, s.Sinks)
 			for _, source := range s.Sources {
 				require.NotEmpty(t, source.Name)
-				require.Len(t, source.Settings().Zones.Watch, len(source.Zones.Watch))
+				require.Len(t, source.Filter().Zones.Watch, len(source.Zones.Watch))
 			}
 		}
 	})

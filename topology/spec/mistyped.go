@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 var errMistyped = errors.New("names no file and is no camera's address, such as rtsp://USER:PASSWORD@HOST/PATH; " +
@@ -28,6 +30,13 @@ var signsOfURL = regexp.MustCompile(`(?is)` + strings.Join([]string{
 // likeURL reports whether text that names no file may be a URL, and so hold a secret.
 func likeURL(text string) bool {
 	return signsOfURL.MatchString(text) || strings.ContainsAny(text, "=?@&;#") && !isMedia(text)
+}
+
+// partOfURL reports whether an unknown key of a mapping may be a part of a URL, and so of a password.
+// Between { and }, a comma cuts a URL that has no quotes, and its tail becomes a key with no value.
+func partOfURL(mapping *yaml.Node, key string, value *yaml.Node) bool {
+	cutOff := mapping.Style&yaml.FlowStyle != 0 && value.Tag == "!!null" && value.Value == ""
+	return cutOff || strings.ContainsAny(key, ":/?#@=&;")
 }
 
 func exists(path string) bool {

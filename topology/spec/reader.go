@@ -10,6 +10,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"mien/internal/setting"
 )
 
 // maxValues bounds the work that aliases can ask for.
@@ -37,7 +39,8 @@ func (r *reader) fail(path, format string, values ...any) {
 
 // resolve follows an alias. It returns nil once the file has asked for too much.
 func (r *reader) resolve(node *yaml.Node) *yaml.Node {
-	if r.values++; r.values > maxValues {
+	r.values++
+	if r.values > maxValues {
 		r.fail("", "its aliases make more than the limit of %d values", maxValues)
 		return nil
 	}
@@ -47,51 +50,92 @@ func (r *reader) resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func (r *reader) read(node *yaml.Node, v reflect.Value, tag reflect.StructTag, path string) {
-	switch node = r.resolve(node); {
+func (r *reader) read(node *yaml.Node, key setting.Key, path string) {
+	node = r.resolve(node)
+	switch nested := key.Nested(); {
 	case node == nil:
-	case node.Tag == "!!null" && v.Kind() != reflect.Struct: // as if left out
-	case v.Kind() == reflect.Struct:
-		r.readStruct(node, v, path)
-	case v.Kind() == reflect.Slice:
-		r.readList(node, v, tag, path)
+	case nested != nil:
+		r.readSettings(node, nested, path)
+	case node.Tag == "!!null": // as if left out
+	case key.Value.Kind() == reflect.Slice:
+		r.readList(node, key, path)
 	case node.Kind != yaml.ScalarNode:
 		r.fail(path, "must be one value, not a list or a mapping; put quotes around text that starts with [ or {")
 	default:
-		r.readScalar(node.Value, v, tag, path)
+		r.readScalar(node.Value, key, path)
 	}
 }
 
-func (r *reader) readStruct(node *yaml.Node, v reflect.Value, path string) {
-	fields := keys(v.Type())
-	if node.Tag != "!!null" && !r.readKeys(node, v, path, map[string]bool{}, 0) {
+// mapping is the reading of one into some settings.
+type mapping struct {
+	path string
+	keys []setting.Key
+	// taken has the keys that have been read, which go before those that are merged in.
+	taken map[string]bool
+	// unknown returns the rule that a key breaks which the settings lack, or "" to pass over it.
+	unknown func(name string) string
+}
+
+func (r *reader) readSettings(node *yaml.Node, settings any, path string) {
+	m := mapping{path: path, taken: map[string]bool{}}
+	m.unknown = func(name string) string { return "is not a key here; " + suggest(name, m.keys) }
+	if sink, ok := settings.(*Sink); ok {
+		r.chooseSink(node, sink, &m)
+	}
+	m.keys = setting.Keys(settings)
+	if node.Tag != "!!null" && !r.readMapping(node, &m, 0) {
 		return
 	}
-	for _, field := range fields {
-		if field.Tag.Get("required") != "" && v.FieldByIndex(field.Index).IsZero() {
-			r.fail(join(path, key(field)), "is required")
+	for _, key := range m.keys {
+		if key.Tag.Get("required") != "" && key.Value.IsZero() {
+			r.fail(join(path, key.Name), "is required")
 		}
 	}
 }
 
-// readKeys reads a mapping's own keys, and then those that it merges in with << and lacks itself.
-func (r *reader) readKeys(node *yaml.Node, v reflect.Value, path string, taken map[string]bool, depth int) bool {
+// chooseSink looks ahead at the keys that decide a sink's kind, and so its other keys.
+func (r *reader) chooseSink(node *yaml.Node, sink *Sink, m *mapping) {
+	var choice struct {
+		Type string `yaml:"type"`
+		Dir  string `yaml:"dir"`
+	}
+	passOver := func(string) string { return "" }
+	ahead := &reader{file: r.file, lines: map[string]int{}, values: r.values} // Its mistakes are found again.
+	isMapping := ahead.readMapping(node, &mapping{keys: setting.Keys(&choice), taken: map[string]bool{}, unknown: passOver}, 0)
+	r.values = ahead.values
+
+	chosen, err := NewSink(choice.Type, choice.Dir == string(setting.Stdout))
+	if err != nil || !isMapping && node.Tag != "!!null" {
+		m.unknown = passOver
+		return
+	}
+	*sink = chosen
+	misspelt := m.unknown
+	m.unknown = func(name string) string {
+		if isSinkKey(name) {
+			return fmt.Sprintf("does not count for this sink, which takes %v", names(setting.Keys(sink.Settings)))
+		}
+		return misspelt(name)
+	}
+}
+
+// readMapping reads a mapping's own keys, and then those that it merges in with << and lacks itself.
+func (r *reader) readMapping(node *yaml.Node, m *mapping, depth int) bool {
 	const maxMerges = 16
-	fields := keys(v.Type())
 	if node.Kind != yaml.MappingNode || depth > maxMerges {
-		r.fail(path, "must be a mapping, with keys such as %s", key(fields[0]))
+		r.fail(m.path, "must be a mapping%s", example(m.keys))
 		return false
 	}
 	var merged []*yaml.Node
 	own := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name, value := pair[0].Value, pair[1]
-		if strings.Contains(name, "@") { // the tail of a URL that a comma cut, and so of a password
+		key, known := setting.Find(m.keys, name)
+		if !known && partOfURL(node, name, value) {
 			name = "…"
 		}
-		place := join(path, name)
-		i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return key(f) == name })
-		if own[name] || !taken[name] {
+		place := join(m.path, name)
+		if own[name] || !m.taken[name] {
 			r.lines[place] = pair[0].Line
 		}
 		switch {
@@ -101,17 +145,20 @@ func (r *reader) readKeys(node *yaml.Node, v reflect.Value, path string, taken m
 			merged = append(merged, value)
 		case own[name]:
 			r.fail(place, "is given twice")
-		case taken[name], path == "" && strings.HasPrefix(name, "x-"): // x- keys hold anchors
-		case i < 0:
-			r.fail(place, "is not a key here; %s", suggest(name, fields))
+		case m.taken[name], m.path == "" && strings.HasPrefix(name, "x-"): // x- keys hold anchors
+		case known:
+			r.read(value, key, place)
 		default:
-			r.read(value, v.FieldByIndex(fields[i].Index), fields[i].Tag, place)
+			if rule := m.unknown(name); rule != "" {
+				r.fail(place, "%s", rule)
+			}
 		}
-		own[name], taken[name] = true, true
+		own[name] = true
+		m.taken[name] = true
 	}
 	for _, other := range merged {
 		if other = r.resolve(other); other != nil {
-			r.readKeys(other, v, path, taken, depth+1)
+			r.readMapping(other, m, depth+1)
 		}
 	}
 	return true
@@ -119,27 +166,40 @@ func (r *reader) readKeys(node *yaml.Node, v reflect.Value, path string, taken m
 
 func join(path, name string) string { return strings.TrimPrefix(path+"."+name, ".") }
 
-func suggest(name string, fields []reflect.StructField) string {
-	var names []string
-	for _, field := range fields {
-		names = append(names, key(field))
+func names(keys []setting.Key) (all []string) {
+	for _, key := range keys {
+		all = append(all, key.Name)
 	}
-	distance := func(to string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name[:min(len(name), 64)]), to)
+	return all
+}
+
+func example(keys []setting.Key) string {
+	if len(keys) == 0 {
+		return ""
 	}
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	return ", with keys such as " + keys[0].Name
+}
+
+// suggest names the key that a user may have meant, or else all the keys.
+func suggest(name string, keys []setting.Key) string {
+	if len(keys) == 0 {
+		return "there are none"
+	}
+	typed := strings.ToLower(name[:min(len(name), 64)])
+	distance := func(to string) int { return levenshtein.ComputeDistance(typed, to) }
+	nearest := slices.MinFunc(names(keys), func(a, b string) int { return distance(a) - distance(b) })
 	if distance(nearest) <= max(2, len(nearest)/2) {
 		return "did you mean " + nearest + "?"
 	}
-	return "the keys are " + strings.Join(names, ", ")
+	return "the keys are " + strings.Join(names(keys), ", ")
 }
 
-func (r *reader) readList(node *yaml.Node, v reflect.Value, tag reflect.StructTag, path string) {
+func (r *reader) readList(node *yaml.Node, list setting.Key, path string) {
 	if node.Kind != yaml.SequenceNode {
 		r.fail(path, "must be a list")
 		return
 	}
-	if limit, err := strconv.Atoi(tag.Get("max")); err == nil && len(node.Content) > limit {
+	if limit, err := strconv.Atoi(list.Tag.Get("max")); err == nil && len(node.Content) > limit {
 		r.fail(path, "has %d entries, and the limit is %d", len(node.Content), limit)
 		return
 	}
@@ -147,13 +207,14 @@ func (r *reader) readList(node *yaml.Node, v reflect.Value, tag reflect.StructTa
 		if r.values > maxValues {
 			return
 		}
-		element, place := reflect.New(v.Type().Elem()).Elem(), fmt.Sprintf("%s[%d]", path, i)
-		if element.Kind() == reflect.Struct {
-			setDefaults(element)
+		element := setting.Key{Value: reflect.New(list.Value.Type().Elem()).Elem()}
+		if nested := element.Nested(); nested != nil {
+			setting.Reset(nested)
 		}
+		place := fmt.Sprintf("%s[%d]", path, i)
 		r.lines[place] = entry.Line
-		r.read(entry, element, "", place)
-		v.Set(reflect.Append(v, element))
+		r.read(entry, element, place)
+		list.Value.Set(reflect.Append(list.Value, element.Value))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"mien/codecs"
 	"mien/codecs/video"
+	"mien/internal/setting"
 	"mien/stages/detect"
 )
 
@@ -22,7 +23,7 @@ type Source struct {
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
 	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
 
-	Certificate Path `yaml:"certificate" doc:"For rtsps and https: a PEM file with the camera's own certificate, or with an authority that the system does not know."`
+	Certificate setting.Path `yaml:"certificate" doc:"For rtsps and https: a PEM file with the camera's own certificate, or with an authority that the system does not know."`
 
 	// Unnamed is set when the user gave no name, and Name is the default one.
 	Unnamed bool
@@ -47,8 +48,8 @@ type Zones struct {
 // Polygon lists corners as [x, y], in shares of the frame's width and height.
 type Polygon [][]float64
 
-// Settings returns what the detect stage needs to know of the source.
-func (s Source) Settings() detect.Settings {
+// Filter returns what the detect stage needs to know of the source.
+func (s Source) Filter() detect.Filter {
 	zones := func(polygons []Polygon) (all []detect.Zone) {
 		for _, polygon := range polygons {
 			var zone detect.Zone
@@ -59,7 +60,7 @@ func (s Source) Settings() detect.Settings {
 		}
 		return all
 	}
-	return detect.Settings{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
+	return detect.Filter{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
 }
 
 func (r *reader) checkSources(sources []Source) {

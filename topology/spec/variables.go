@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+
+	"mien/internal/setting"
 )
 
 var variable = regexp.MustCompile(`\$?\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
@@ -17,14 +19,14 @@ type filling struct {
 
 // readScalar fills in variables after the YAML is parsed, so that their values stay text. A key with
 // the tag expand:"later" keeps them for its own check, which needs to know where they stand.
-func (r *reader) readScalar(text string, v reflect.Value, tag reflect.StructTag, path string) {
-	if tag.Get("expand") != "later" {
+func (r *reader) readScalar(text string, key setting.Key, path string) {
+	if key.Tag.Get("expand") != "later" {
 		text, _ = r.expand(text, path)
 	}
-	if v.Type() == reflect.TypeFor[Path]() && text != "" && Path(text) != Stdout {
+	if key.Value.Type() == reflect.TypeFor[setting.Path]() && text != "" && text != string(setting.Stdout) {
 		text = r.path(text)
 	}
-	if err := set(v, tag, text); err != nil {
+	if err := key.Set(text); err != nil {
 		r.fail(path, "%v", err)
 	}
 }

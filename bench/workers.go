@@ -11,12 +11,13 @@ import (
 
 	"mien/topology"
 	"mien/topology/link"
+	"mien/topology/monitor"
 )
 
 // In a cluster, each worker keeps telling the process that measures how it is doing, and gets its orders back.
 const (
-	musterTopic link.Topic[status] = "muster"
-	musterEvery                    = 50 * time.Millisecond
+	statusTopic link.Topic[status] = "status"
+	statusEvery                    = 50 * time.Millisecond
 	// A worker or a leader that is silent for longer is gone.
 	absence = 10 * time.Second
 )
@@ -32,12 +33,12 @@ type status struct {
 	ID string
 	// Run is the one that the worker is in, and Fault why it stopped.
 	Run, Fault string
-	Usage      topology.Usage
+	Usage      usage
 	heard      time.Time
 }
 
-// crew is the workers of a cluster, as the process that measures knows them. It is safe for concurrent use.
-type crew struct {
+// workerList has the workers of a cluster, as the process that measures knows them. It is safe for concurrent use.
+type workerList struct {
 	mutex   sync.Mutex
 	orders  orders
 	workers map[string]status
@@ -50,8 +51,8 @@ func (b Bench) dial(ctx context.Context) (link.Bus, func(), error) {
 }
 
 // lead answers the workers, if there is a cluster, until dismiss is called.
-func (b Bench) lead(ctx context.Context) (c *crew, dismiss func(), err error) {
-	c = &crew{workers: map[string]status{}}
+func (b Bench) lead(ctx context.Context) (c *workerList, dismiss func(), err error) {
+	c = &workerList{workers: map[string]status{}}
 	if b.Spec.NATS == "" {
 		return c, func() {}, nil
 	}
@@ -61,7 +62,7 @@ func (b Bench) lead(ctx context.Context) (c *crew, dismiss func(), err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot reach the broker: %w", err)
 	}
-	_, err = musterTopic.Subscribe(bus, func(s status, reply func(any)) {
+	_, err = statusTopic.Subscribe(bus, func(s status, reply func(any)) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		s.heard = time.Now()
@@ -70,22 +71,22 @@ func (b Bench) lead(ctx context.Context) (c *crew, dismiss func(), err error) {
 	})
 	return c, func() {
 		c.give(orders{Done: true})
-		time.Sleep(10 * musterEvery)
+		time.Sleep(10 * statusEvery)
 		hangUp()
 	}, err
 }
 
-func (c *crew) give(o orders) {
+func (c *workerList) give(o orders) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.orders = o
 }
 
-func (c *crew) assign(url string, cameras int) {
+func (c *workerList) assign(url string, cameras int) {
 	c.give(orders{Run: rand.Text(), URL: url, Cameras: cameras})
 }
 
-func (c *crew) present() map[string]status {
+func (c *workerList) present() map[string]status {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	maps.DeleteFunc(c.workers, func(_ string, s status) bool { return time.Since(s.heard) > absence })
@@ -93,24 +94,24 @@ func (c *crew) present() map[string]status {
 }
 
 // usage sums that of this process and of the workers.
-func (c *crew) usage(own *topology.Metrics) (topology.Usage, error) {
-	sum, err := own.Usage()
+func (c *workerList) usage(own *monitor.Metrics) (usage, error) {
+	sum, err := usageOf(own)
 	for _, worker := range c.present() {
-		sum = sum.Plus(1, worker.Usage)
+		sum = sum.plus(1, worker.Usage)
 		sum.Memory += worker.Usage.Memory
 	}
 	return sum, err
 }
 
 // rest ends a run, waits until every worker has left it, and returns what went wrong for them.
-func (c *crew) rest(ctx context.Context) (err error) {
+func (c *workerList) rest(ctx context.Context) (err error) {
 	for _, worker := range c.present() {
 		if worker.Fault != "" {
 			err = errors.Join(err, fmt.Errorf("a worker failed: %s", worker.Fault))
 		}
 	}
 	c.give(orders{})
-	for busy := true; busy && link.Sleep(ctx, musterEvery); {
+	for busy := true; busy && link.Sleep(ctx, statusEvery); {
 		busy = false
 		for _, worker := range c.present() {
 			busy = busy || worker.Run != ""

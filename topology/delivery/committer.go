@@ -1,0 +1,310 @@
+package delivery
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"mien/codecs"
+	"mien/topology/link"
+)
+
+const (
+	// syncEvery is how often the ledger is synced, and the deliveries in it are acknowledged.
+	syncEvery = time.Second
+	// flushEvery is how often the sink is flushed.
+	flushEvery = 100 * time.Millisecond
+)
+
+// Ledger stores every message, and so knows how far each stream has come. Sync and Maintain each run on a
+// goroutine of their own, beside Write.
+type Ledger interface {
+	Positions() map[codecs.Token]codecs.Position
+	// Write appends the next messages of their streams. They then outlive the process.
+	Write(frames []*codecs.Frame) error
+	// Sync makes all that was written outlive the machine.
+	Sync() error
+	// Maintain does the ledger's slow work. idle is set when the last running stream has just ended.
+	Maintain(idle bool) error
+}
+
+// Sink gets the frames that have rows. sinks.Sink has the contracts.
+type Sink interface {
+	Write(frames []*codecs.Frame) error
+	Flush() error
+}
+
+// Committer is the sinks' end of the protocol. It begins epochs, writes each stream's frames once and in
+// order, gives the senders their credit, and acknowledges what is on disk.
+type Committer struct {
+	Fabric link.Fabric
+	// Clustered is set if senders run in other processes, which may outlive this one.
+	Clustered bool
+	// Run is the id that new epochs get.
+	Run    string
+	Ledger Ledger
+	Sink   Sink
+	// Observe is told of the messages that each delivery let through, how many deliveries wait behind
+	// it, and the time that it took.
+	Observe func(written []*codecs.Frame, behind int, spent time.Duration)
+
+	// The rest belongs to the goroutine of loop.
+	streams *streams
+	// unacked are the deliveries that wait for a sync, or for frames that come before theirs.
+	unacked []unacked
+	idle    chan struct{}
+}
+
+type unacked struct {
+	envelopes []codecs.Envelope
+	ack       func()
+}
+
+// Serve works until ctx ends or a write fails.
+func (c *Committer) Serve(ctx context.Context) error {
+	c.streams = newStreams(c.Ledger.Positions())
+	c.idle = make(chan struct{}, 1)
+	if !c.Clustered { // The senders of earlier epochs ended with their process.
+		if err := c.closeUnfinished(); err != nil {
+			return err
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	written := make(chan []func(), 1)
+	group.Go(func() error {
+		defer close(written)
+		return c.loop(ctx, written)
+	})
+	group.Go(func() error { return c.syncAndAcknowledge(written) })
+	group.Go(func() error { return c.maintain(ctx) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := c.closeUnfinished(); err != nil {
+		return err
+	}
+	return c.commit(c.settled())
+}
+
+// loop takes requests and deliveries in turn. It passes on the acknowledgements that wait only for a sync.
+func (c *Committer) loop(ctx context.Context, written chan<- []func()) error {
+	requests := make(chan func() error)
+	stopLookups, err := serve(ctx, c.Fabric.Bus(), lookupTopic, requests, c.lookUp)
+	if err != nil {
+		return err
+	}
+	defer stopLookups()
+	stopBegins, err := serve(ctx, c.Fabric.Bus(), beginTopic, requests, c.begin)
+	if err != nil {
+		return err
+	}
+	defer stopBegins()
+
+	deliveries := c.Fabric.Receive(ctx, link.Queue{Stage: Sinks})
+	syncs := time.Tick(syncEvery)
+	var flush <-chan time.Time
+	for err == nil {
+		select {
+		case request := <-requests:
+			err = request()
+		case d, open := <-deliveries:
+			if !open {
+				return nil
+			}
+			err = c.receive(d)
+			if flush == nil {
+				flush = time.After(flushEvery)
+			}
+		case <-flush:
+			flush = nil
+			err = c.Sink.Flush()
+		case <-syncs:
+			if len(written) == 0 { // Otherwise the disk is still busy with an earlier sync.
+				written <- c.settled()
+			}
+		}
+	}
+	return err
+}
+
+// serve has loop answer a topic's requests.
+func serve[Request, Answer any](
+	ctx context.Context, bus link.Bus, topic link.Topic[Request], loop chan<- func() error,
+	handle func(Request) (Answer, error),
+) (stop func(), err error) {
+	return topic.Subscribe(bus, func(request Request, reply func(any)) {
+		work := func() error {
+			answer, err := handle(request)
+			if err == nil {
+				reply(answer)
+			}
+			return err
+		}
+		select {
+		case loop <- work:
+		case <-ctx.Done():
+		}
+	})
+}
+
+func (c *Committer) lookUp(query Query) (Stored, error) { return c.streams.lookUp(query), nil }
+
+// begin starts a stream's next epoch, which shuts out what is left of the earlier ones.
+func (c *Committer) begin(request beginRequest) (beginAnswer, error) {
+	token := codecs.TokenOf(request.Name)
+	position, known := c.streams.positions[token]
+	finished := position.End.Final() && !request.Start.Afresh
+	if finished || position.Last.CompareEpoch(request.After) != 0 {
+		return beginAnswer{}, nil
+	}
+	start := &codecs.Frame{Envelope: codecs.Envelope{Run: c.Run, Stream: token}, Name: request.Name, Start: &request.Start}
+	if known {
+		start.Epoch = position.Last.Epoch + 1
+	}
+	err := c.write(append(closing(position), start))
+	return beginAnswer{Begun: true, Position: c.streams.positions[token]}, err
+}
+
+// closing returns the mark that ends a live epoch at its last stored frame, with the episodes and the
+// window that were open then. It returns nothing if nothing was open.
+func closing(position codecs.Position) []*codecs.Frame {
+	if position.Unfinished == nil {
+		return nil
+	}
+	end := &codecs.Frame{
+		Envelope: position.Last,
+		Name:     position.Name,
+		PTS:      position.PTS,
+		Time:     position.Time,
+		End:      codecs.Stopped(context.Canceled),
+		Episodes: position.Unfinished.Episodes,
+		Window:   position.Unfinished.Window,
+	}
+	end.Seq++
+	return []*codecs.Frame{end}
+}
+
+// closeUnfinished ends every live epoch that has something open. A sender that still runs begins another.
+func (c *Committer) closeUnfinished() error {
+	var ends []*codecs.Frame
+	for _, token := range slices.Sorted(maps.Keys(c.streams.positions)) {
+		ends = append(ends, closing(c.streams.positions[token])...)
+	}
+	err := c.write(ends)
+	if err == nil {
+		c.sendReceipts(ends)
+	}
+	return err
+}
+
+func (c *Committer) receive(d link.Delivery) error {
+	start := time.Now()
+	waiting := unacked{ack: d.Ack}
+	var ready []*codecs.Frame
+	for _, f := range d.Frames {
+		waiting.envelopes = append(waiting.envelopes, f.Envelope)
+		if f.Replayed {
+			f = &codecs.Frame{Envelope: f.Envelope, Name: f.Name, Part: f.Part, Replayed: true}
+		}
+		ready = c.streams.push(ready, f)
+	}
+	if err := c.write(ready); err != nil {
+		return err
+	}
+	c.unacked = append(c.unacked, waiting)
+	c.sendReceipts(d.Frames)
+	c.Observe(ready, d.Behind, time.Since(start))
+	return nil
+}
+
+// write stores the next messages of their streams, and passes those with rows to the sink.
+func (c *Committer) write(messages []*codecs.Frame) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	if err := c.Ledger.Write(messages); err != nil {
+		return err
+	}
+	var rows []*codecs.Frame
+	var hasMark bool
+	for _, f := range messages {
+		c.streams.advance(f)
+		hasMark = hasMark || f.Start != nil || f.End != nil
+		if f.Analysed() || f.Episodes != nil || f.Window != nil {
+			rows = append(rows, f)
+		}
+	}
+	if len(rows) > 0 {
+		if err := c.Sink.Write(rows); err != nil {
+			return err
+		}
+	}
+	if !c.Clustered || !hasMark {
+		return nil
+	}
+	if len(c.streams.orders) == 0 && len(c.idle) == 0 {
+		c.idle <- struct{}{}
+	}
+	// A sender in another process acts on an epoch's start or end, and may outlive this machine.
+	return c.Ledger.Sync()
+}
+
+// sendReceipts publishes the position of each stream that the frames are of.
+func (c *Committer) sendReceipts(frames []*codecs.Frame) {
+	sent := map[codecs.Token]bool{}
+	for _, f := range frames {
+		if position, known := c.streams.positions[f.Stream]; known && !sent[f.Stream] {
+			sent[f.Stream] = true
+			receiptTopic(f.Stream).Publish(c.Fabric.Bus(), codecs.Position{Last: position.Last, End: position.End})
+		}
+	}
+}
+
+// settled returns the acknowledgements of the deliveries that are wholly written or dropped, and forgets them.
+func (c *Committer) settled() (acks []func()) {
+	c.unacked = slices.DeleteFunc(c.unacked, func(u unacked) bool {
+		if slices.ContainsFunc(u.envelopes, c.streams.awaits) {
+			return false
+		}
+		acks = append(acks, u.ack)
+		return true
+	})
+	return acks
+}
+
+func (c *Committer) syncAndAcknowledge(written <-chan []func()) error {
+	for acks := range written {
+		if err := c.commit(acks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commit is the one place where the sinks acknowledge: after a sync.
+func (c *Committer) commit(acks []func()) error {
+	if err := c.Ledger.Sync(); err != nil {
+		return err
+	}
+	for _, ack := range acks {
+		ack()
+	}
+	return nil
+}
+
+// maintain lets the ledger do its slow work each second, while writing and syncing go on.
+func (c *Committer) maintain(ctx context.Context) error {
+	for link.Sleep(ctx, syncEvery) {
+		idle := len(c.idle) > 0
+		if idle {
+			<-c.idle
+		}
+		if err := c.Ledger.Maintain(idle); err != nil {
+			return err
+		}
+	}
+	return nil
+}
