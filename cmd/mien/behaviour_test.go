@@ -97,7 +97,7 @@ func TestBlinksAndSpeech(t *testing.T) {
 
 func TestEpisodesOfTheDemoClip(t *testing.T) {
 	// Her brows knit within the first second. She weeps until 5.7 s, looks up, and smiles from about 9.7 s to the end.
-	episodes := kit.By[string](kit.Rows(t, analyse(t, kit.Sample(t, kit.Clip)), "episodes"), "emotion")
+	episodes := kit.By[string](kit.Rows(t, undisturbed(t), "episodes"), "emotion")
 	require.Len(t, episodes["sadness"], 1)
 	require.Len(t, episodes["happiness"], 1)
 	sadness, smile := episodes["sadness"][0], episodes["happiness"][0]
@@ -215,7 +215,7 @@ func TestSmoothingOnRealClips(t *testing.T) {
 }
 
 func TestSmoothingFollowsARealChange(t *testing.T) {
-	rows := faces(t, kit.Sample(t, kit.Clip))
+	rows := kit.Rows(t, undisturbed(t), "faces")
 	settles := func(column string) float64 {
 		for i := range slices.Backward(rows) {
 			if rows[i][column] != "happiness" {
@@ -302,12 +302,13 @@ func TestTrialQualityFalls(t *testing.T) {
 			fell += count(row.Num("quality") < clean[london+"/"+filepath.Base(row.Text("stream"))][0].Num("quality")-0.2)
 		}
 		t.Logf("%s: %d of %d still found; quality falls by 0.2 or more for %.0f, to %.2f on average", spoiler, len(rows), len(names), fell, mean(rows, "quality"))
+		require.Greater(t, len(rows), len(names)/2, spoiler)
 		require.GreaterOrEqual(t, fell, 0.9*float64(len(rows)), spoiler)
 	}
 }
 
 func TestRealHandLowersQuality(t *testing.T) {
-	rows := faces(t, kit.Sample(t, kit.Clip))
+	rows := kit.Rows(t, undisturbed(t), "faces")
 	covered, bare := spans{{72, 136}}.of(rows), spans{{0, 56}, {232, 471}}.of(rows)
 	flagged := func(rows []kit.Row) float64 {
 		return float64(len(kit.By[bool](rows, "occluded")[true])) / float64(len(rows))
@@ -330,4 +331,12 @@ func TestAggregatesOnly(t *testing.T) {
 	require.Equal(t, []any{group, 5.0}, []any{windows[0]["stream"], windows[0]["tracks"]})
 	require.InDelta(t, mean(faces(t, group), "p_happiness"), windows[0]["p_happiness"], 1e-6)
 	mien(t, 2, "run", group, "-o", t.TempDir(), "--aggregates-only", "3", "--descriptors", "lbp")
+}
+
+func TestPicturesOnAWallDoNotUnlockAggregates(t *testing.T) {
+	const beside = "[0]scale=360:360,split[a][b];[1]crop=360:360:260:0[c];[a][b][c]hstack=3,noise=alls=6:allf=t"
+	clip := kit.FFmpeg(t, "wall.mp4", "-loop", "1", "-framerate", "24", "-t", "6", "-i", kit.Sample(t, kit.Portrait),
+		"-ss", "7", "-t", "6", "-i", kit.Sample(t, kit.Clip), "-filter_complex", beside, "-pix_fmt", "yuv420p", "-preset", "ultrafast")
+	require.Equal(t, 3.0, kit.Rows(t, analyse(t, clip, "--window", "500ms", "--duration", "1s"), "windows")[0]["tracks"])
+	require.Empty(t, kit.Rows(t, analyse(t, clip, "--window", "500ms", "--aggregates-only", "3"), "windows"))
 }

@@ -65,9 +65,11 @@ func TestBenchCapacityOfAClusterLeavesItsSinksAlone(t *testing.T) {
 }
 
 func TestBenchNamesTheBottleneck(t *testing.T) {
-	report, got := measured(t, light("capacity", "--delay", "1ns")...)
+	// This model takes several times as long for a face as any other stage.
+	p := newPipeline(t, "sources: [{url: 'rtsp://127.0.0.1:1/real'}]\nstages: {infer: {model: pal}}")
+	report, got := measured(t, light("capacity", "-f", p.file, "--faces", "4", "--delay", "1ns")...)
 	require.Zero(t, got["carried"])
-	require.Contains(t, []string{"decode", "detect", "landmarks", "describe", "infer", "temporal", "sinks"}, report.Cases[0].Bottleneck)
+	require.Equal(t, "infer", report.Cases[0].Bottleneck)
 }
 
 func TestBenchOfModelsAndWrongCalls(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/sinks/results"
 )
 
 // mjpegCamera serves MJPEG over HTTP. Its path /private is for those who know awkwardPassword.
@@ -114,7 +116,7 @@ func TestTrialCameraFaults(t *testing.T) {
 
 func TestTrialReconnectsLeakNothing(t *testing.T) {
 	s := newStudio(t)
-	s.film("open", footage(t, "-g", "1"))
+	s.film("open", footage(t, "-g", "1", "-s", "1280x720")) // so that a decoder left behind weighs megabytes
 	cable := newCable(t, s.rtsp)
 	w := newPipeline(t, "sources: [{name: a, url: 'rtsp://%s/open'}]", cable.address).watch()
 	reconnect := func(n int) map[string]float64 {
@@ -131,6 +133,13 @@ func TestTrialReconnectsLeakNothing(t *testing.T) {
 	for _, name := range []string{"go_goroutines", "process_open_fds", "process_resident_memory_bytes"} {
 		t.Logf("%s: %.0f, then %.0f", name, before[name], after[name])
 	}
+	// Go's own memory swings between collections, but its next target follows what is alive.
+	native := func(metrics map[string]float64) float64 {
+		return metrics["process_resident_memory_bytes"] - metrics["go_memstats_sys_bytes"] + metrics["go_memstats_heap_released_bytes"]
+	}
+	t.Logf("outside Go's heap: %.0f, then %.0f", native(before), native(after))
+	require.Less(t, native(after), native(before)+25e6)
+	require.Less(t, after["go_memstats_next_gc_bytes"], before["go_memstats_next_gc_bytes"]+25e6)
 	require.InDelta(t, before["go_goroutines"], after["go_goroutines"], 5)
 	require.InDelta(t, before["process_open_fds"], after["process_open_fds"], 2)
 	w.stop()
@@ -170,14 +179,34 @@ func TestTrialCamerasMoveBetweenWorkers(t *testing.T) {
 	for _, rows := range kit.By[string](kit.Rows(t, p.finish(), "frames"), "stream") {
 		rising(t, rows)
 	}
+	everyFrameIsInAWindow(t, p.out)
+}
+
+// everyFrameIsInAWindow checks that no camera's open window was dropped, or stored twice.
+func everyFrameIsInAWindow(t *testing.T, dir string) {
+	windows := kit.By[string](kit.Rows(t, dir, "windows"), "stream")
+	for _, frame := range kit.Rows(t, dir, "frames") {
+		around := slices.DeleteFunc(slices.Clone(windows[frame.Text("stream")]), func(window kit.Row) bool {
+			return frame.Num("pts") < window.Num("start") || frame.Num("pts") >= max(window.Num("end"), window.Num("start")+1e-6)
+		})
+		require.NotEmpty(t, around, "frame %v", frame["frame"])
+	}
+	for _, rows := range windows {
+		require.Len(t, kit.By[float64](rows, "start"), len(rows))
+	}
 }
 
 func TestTrialKilledLiveProcessKeepsItsRows(t *testing.T) {
 	s := newStudio(t)
-	s.film("open", footage(t))
+	smile := kit.FFmpeg(t, "smile.mkv", "-ss", "11", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an", "-s", "320x180", "-r", "10", "-g", "5", "-bf", "0")
+	s.film("open", smile)
 	p := newPipeline(t, "sources: [{name: a, url: %q}]\nsinks: [{dir: out, roll_every: 1s}]", s.url("open"))
 	w := p.watch()
 	w.flows("a", 27)
+	until(t, "a part is written", func() bool {
+		parts, _ := results.Parts(p.out, "frames")
+		return len(parts) > 0
+	})
 	analysed, killed := w.frames("analysed", "a"), time.Now()
 	w.kill()
 	require.NotEmpty(t, kit.Rows(t, p.out, "frames"), "finished files open")
@@ -191,6 +220,10 @@ func TestTrialKilledLiveProcessKeepsItsRows(t *testing.T) {
 	require.Len(t, runs, 2)
 	before := runs[rows[0].Text("run")]
 	require.GreaterOrEqual(t, float64(len(before)), analysed)
+	everyFrameIsInAWindow(t, p.out)
+	episodes := kit.By[string](kit.Rows(t, p.out, "episodes"), "run")[rows[0].Text("run")]
+	require.NotEmpty(t, episodes)
+	require.Equal(t, before[len(before)-1]["pts"], episodes[len(episodes)-1]["end"], "her smile is closed at the last stored frame")
 	t.Logf("the last row before the kill is %.2f s older than it", float64(killed.UnixMicro())/1e6-before[len(before)-1].Num("time"))
 }
 
@@ -253,7 +286,16 @@ func TestReloadChangesOnlyTheCamerasThatChanged(t *testing.T) {
 }
 
 func TestShortFormReadsACameraForAWhile(t *testing.T) {
-	rising(t, kit.Rows(t, analyse(t, mjpegCamera(t), "--duration", "3s"), "faces"))
+	camera, dir := mjpegCamera(t), t.TempDir()
+	for duration := 2 * time.Second; duration < patience; duration *= 2 { // A slow machine needs longer for its first frame.
+		run := start(t, "run", camera, "-o", dir, "--duration", duration.String())
+		<-run.done
+		if parts, _ := results.Parts(dir, "faces"); len(parts) > 0 {
+			run.wait(0)
+			break
+		}
+	}
+	rising(t, kit.Rows(t, dir, "faces"))
 }
 
 func TestWhatIsNoCameraSaysSo(t *testing.T) {

@@ -5,10 +5,13 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats.go"
@@ -17,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/sinks/results"
 )
 
 // times returns how often a trial runs: in make test, and in make trials.
@@ -82,8 +86,12 @@ func (p *pipeline) start(groups ...string) *pipeline {
 	return p
 }
 
+// reach waits until the journal has a size, or has been rolled into the tables.
 func (p *pipeline) reach(journalBytes int64) *pipeline {
-	until(p.t, "the file is under way", func() bool { return journalled(p.out) > journalBytes })
+	until(p.t, "the file is under way", func() bool {
+		parts, _ := results.Parts(p.out, "frames")
+		return journalled(p.out) > journalBytes || len(parts) > 0
+	})
 	return p
 }
 
@@ -105,7 +113,7 @@ func TestTrialWorkersGiveTheRowsOfOneProcess(t *testing.T) {
 	p.workers["second infer"] = start(t, "run", "-f", p.file, "--stages", "describe,infer")
 	p.workers[ingest].says("waiting for the broker")
 	newBroker(t, address, "")
-	want := analyse(t, clip)
+	want := undisturbed(t)
 	sameRows(t, want, p.finish())
 
 	// Again on the same broker, with temporal as the last to come.
@@ -113,28 +121,79 @@ func TestTrialWorkersGiveTheRowsOfOneProcess(t *testing.T) {
 	sameRows(t, want, p.start("temporal").finish())
 }
 
+// underWay starts a worker for each group of stages on the demo clip, and waits until they are in its middle.
+func underWay(t *testing.T, seed int) *pipeline {
+	return filePipeline(t, newBroker(t, freeAddress(t), "").address, kit.Sample(t, kit.Clip)).start(groups...).reach(midFile(seed))
+}
+
+// victims are the groups of stages, with those that keep state first.
+var victims = []string{"temporal", ingest, "sinks", "infer", "landmarks", "describe"}
+
 func TestTrialKilledWorkerChangesNoRow(t *testing.T) {
-	clip := kit.Sample(t, kit.Clip)
-	want := analyse(t, clip)
-	for seed := range times(2, 20) {
-		victim := []string{"sinks", "infer", "landmarks", "describe"}[seed%4]
+	for seed := range times(4, 30) {
+		victim := victims[seed%len(victims)]
 		t.Run(fmt.Sprint(seed, victim), func(t *testing.T) {
-			p := filePipeline(t, newBroker(t, freeAddress(t), "").address, clip).start(groups...).reach(midFile(seed))
+			t.Parallel()
+			p := underWay(t, seed)
 			p.workers[victim].kill()
-			sameRows(t, want, p.start(victim).finish())
+			sameRows(t, undisturbed(t), p.start(victim).finish())
 		})
 	}
 }
 
-func TestTrialKilledOwnerIsTakenOver(t *testing.T) {
-	for seed := range times(2, 10) {
-		victim := []string{ingest, "temporal"}[seed%2]
+// pause is longer than a claim lasts, so that a second worker takes over.
+const pause = 9 * time.Second
+
+func TestTrialFrozenWorkerChangesNoRow(t *testing.T) {
+	for seed := range times(1, 12) {
+		victim := victims[seed%len(victims)]
 		t.Run(fmt.Sprint(seed, victim), func(t *testing.T) {
-			p := filePipeline(t, newBroker(t, freeAddress(t), "").address, kit.Sample(t, kit.Clip)).start(groups...).reach(midFile(seed))
-			p.workers[victim].kill()
-			out := p.start(victim).finish()
-			eachFrameOnce(t, out, clipFrames)
-			require.Greater(t, len(kit.By[float64](kit.Rows(t, out, "faces"), "track")), 1, "a takeover starts new track ids")
+			t.Parallel()
+			p := underWay(t, seed)
+			frozen := p.workers[victim].signal(syscall.SIGSTOP)
+			p.start(victim)
+			time.Sleep(pause)
+			frozen.signal(syscall.SIGCONT)
+			if victim == ingest {
+				frozen.wait(0)
+			} else {
+				p.workers["thawed"] = frozen
+			}
+			sameRows(t, undisturbed(t), p.finish())
+		})
+	}
+}
+
+func TestTrialStandbySinksWaitAndDeleteNothing(t *testing.T) {
+	faults := []string{"frozen", "killed", "stopped", "broker restarted"}
+	for seed := range times(2, 8) {
+		fault := faults[seed%len(faults)]
+		t.Run(fmt.Sprint(seed, fault), func(t *testing.T) {
+			t.Parallel()
+			b := newBroker(t, freeAddress(t), "")
+			p := filePipeline(t, b.address, kit.Sample(t, kit.Clip))
+			owner := start(t, "run", "-f", p.file, "--stages", "sinks", "--overwrite")
+			until(t, "the owner has the folder", func() bool {
+				_, err := os.Stat(filepath.Join(p.out, ".mien"))
+				return err == nil
+			})
+			p.workers["standby"] = start(t, "run", "-f", p.file, "--stages", "sinks", "--overwrite").says("stands by")
+			p.start(ingest, "landmarks,describe,infer,temporal").reach(midFile(seed))
+			switch fault {
+			case "frozen":
+				owner.signal(syscall.SIGSTOP)
+				p.workers["standby"].says("waiting for another process to let go")
+				p.workers["owner"] = owner.signal(syscall.SIGCONT)
+			case "killed":
+				owner.kill()
+			case "stopped":
+				owner.stop()
+			default:
+				b.kill()
+				b.start(t)
+				p.workers["owner"] = owner
+			}
+			sameRows(t, undisturbed(t), p.finish())
 		})
 	}
 }
@@ -146,7 +205,7 @@ func TestTrialBrokerRestarts(t *testing.T) {
 			p := filePipeline(t, b.address, kit.Sample(t, kit.Clip)).start(groups...).reach(midFile(seed))
 			b.kill()
 			b.start(t)
-			eachFrameOnce(t, p.finish(), clipFrames)
+			sameRows(t, undisturbed(t), p.finish())
 		})
 	}
 }
@@ -164,7 +223,7 @@ func TestTrialOneOfThreeBrokersDies(t *testing.T) {
 			}
 			p := filePipeline(t, strings.Join(addresses, ",nats://"), kit.Sample(t, kit.Clip)).start(groups...).reach(midFile(seed))
 			brokers[seed%3].kill()
-			eachFrameOnce(t, p.finish(), clipFrames)
+			sameRows(t, undisturbed(t), p.finish())
 		})
 	}
 }
@@ -175,7 +234,7 @@ func TestTrialFullDiskAcknowledgesNothingUnwritten(t *testing.T) {
 	limited := mienCommand(t, "run", "-f", p.file, "--stages", "sinks")
 	full := spawn(t, exec.Command("bash", append([]string{"-c", `ulimit -f 100 && exec "$@"`, "bash"}, limited.Args...)...)).wait(1)
 	require.Regexp(t, "cannot write the results: .*journal.*file too large", full.stderr.String())
-	sameRows(t, analyse(t, clip), p.start("sinks").finish())
+	sameRows(t, undisturbed(t), p.start("sinks").finish())
 }
 
 func TestCrowdedFrameCrossesWithoutReachingTheBrokersDisk(t *testing.T) {
@@ -273,4 +332,9 @@ func TestBrokerWithACredentialsFile(t *testing.T) {
 	kit.Write(t, filepath.Join(filepath.Dir(p.file), "mien.creds"), string(credentials))
 	mien(t, 0, "run", "-f", p.file)
 	eachFrameOnce(t, p.out, 1)
+}
+
+func TestBrokerThatCanNeverTakeAFaceStopsTheRunWithTheCause(t *testing.T) {
+	p := filePipeline(t, newBroker(t, freeAddress(t), "max_payload: 2KB").address, kit.Sample(t, kit.Portrait))
+	require.Contains(t, mien(t, 1, "run", "-f", p.file).stderr.String(), "max_payload of 2048 bytes is too low")
 }

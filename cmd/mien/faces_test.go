@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -52,12 +53,17 @@ func TestPoseSigns(t *testing.T) {
 	clockwise := faces(t, kit.FFmpeg(t, "turned.png", "-i", portrait, "-vf", "rotate=20*PI/180"))
 	require.InDelta(t, faces(t, portrait)[0].Num("roll")+20, clockwise[0].Num("roll"), 2)
 
-	for _, row := range faces(t, kit.Sample(t, kit.Clip), "--fps", "2") {
-		points := row["landmarks"].([]float32)
-		if noseLeft := points[2*30] < (points[2*2]+points[2*14])/2; row.Num("yaw") > 8 || row.Num("yaw") < -8 {
+	// The clip and its mirror image have heads that are turned each way.
+	turned := map[bool]int{}
+	for _, row := range faces(t, kit.Sample(t, kit.Clip), excerpt(t, "mirror.mp4", "20", "-vf", "hflip"), "--fps", "2") {
+		if math.Abs(row.Num("yaw")) > 5 {
+			points := row["landmarks"].([]float32)
+			noseLeft := points[2*30] < (points[2*2]+points[2*14])/2
 			require.Equal(t, noseLeft, row.Num("yaw") > 0)
+			turned[noseLeft]++
 		}
 	}
+	require.Len(t, turned, 2)
 }
 
 func TestVideoIsTurnedUpright(t *testing.T) {

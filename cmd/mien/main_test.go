@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"mien/codecs"
 	kit "mien/internal/testkit"
 )
 
@@ -31,7 +32,13 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	os.Exit(m.Run())
+	var err error
+	if clipResults.dir, err = os.MkdirTemp("", "mien-test-"); err != nil {
+		log.Fatal(err)
+	}
+	status := m.Run()
+	_ = os.RemoveAll(clipResults.dir)
+	os.Exit(status)
 }
 
 type buffer struct {
@@ -61,7 +68,10 @@ type child struct {
 
 func spawn(t testing.TB, command *exec.Cmd) *child {
 	c := &child{t: t, command: command, done: make(chan struct{})}
-	command.Stdout, command.Stderr = &c.stdout, &c.stderr
+	if command.Stdout == nil {
+		command.Stdout = &c.stdout
+	}
+	command.Stderr = &c.stderr
 	command.Env = append(command.Environ(), asMien+"=1")
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(t, command.Start())
@@ -136,6 +146,18 @@ func analyse(t testing.TB, args ...string) string {
 	return dir
 }
 
+// clipResults has the folder of one undisturbed run on the demo clip, which tests only read.
+var clipResults struct {
+	once sync.Once
+	dir  string
+}
+
+// undisturbed returns that folder.
+func undisturbed(t testing.TB) string {
+	clipResults.once.Do(func() { mien(t, 0, "run", kit.Sample(t, kit.Clip), "-o", clipResults.dir) })
+	return clipResults.dir
+}
+
 // excerpt makes a clip of the first seconds of the demo clip, through FFmpeg's options.
 func excerpt(t testing.TB, name, seconds string, options ...string) string {
 	return kit.FFmpeg(t, name, append([]string{"-t", seconds, "-i", kit.Sample(t, kit.Clip), "-an", "-preset", "ultrafast"}, options...)...)
@@ -152,10 +174,17 @@ func journalled(dir string) (size int64) {
 	return size
 }
 
+// sameRows compares every table of two folders, but for the column run.
 func sameRows(t testing.TB, want, got string) {
 	t.Helper()
-	for _, table := range []string{"frames", "faces", "episodes", "windows"} {
-		a, b := kit.Without(kit.Rows(t, want, table), "run"), kit.Without(kit.Rows(t, got, table), "run")
+	for _, declared := range codecs.Tables(codecs.Run{}) {
+		table := declared.Name
+		if _, err := os.Stat(filepath.Join(want, table)); err != nil && declared.Omitted {
+			require.NoDirExists(t, filepath.Join(got, table))
+			continue
+		}
+		a := kit.Without(kit.Rows(t, want, table), "run")
+		b := kit.Without(kit.Rows(t, got, table), "run")
 		require.True(t, len(a) > 0 || table == "episodes", table)
 		require.Equal(t, len(a), len(b), table)
 		for i := range a {
@@ -164,7 +193,7 @@ func sameRows(t testing.TB, want, got string) {
 	}
 }
 
-// eachFrameOnce checks a file's rows after a takeover: every frame is there once, and no track id
+// eachFrameOnce checks the rows of a file of one face: every frame is there once, and no track id
 // comes back once another has taken its place.
 func eachFrameOnce(t testing.TB, dir string, count int) {
 	t.Helper()
