@@ -26,6 +26,7 @@ import (
 type training struct {
 	train.Job
 	output, method, folds, pairs, sheet string
+	also                                []string
 	size                                int
 	augment                             float64
 }
@@ -52,13 +53,14 @@ scores it on that group, and keeps none.
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&t.output, "output", "o", "", "the model `file` to write")
+	t.addRunFlags(flags)
 	flags.StringVar(&t.folds, "folds", "", "cross-validate in `K` groups of subjects, or with loso leave out one at a time")
 	flags.StringVar(&t.Model, "model", expression.Default, "the `network`: "+strings.Join(expression.Networks(), ", "))
 	flags.StringToStringVar(&t.Options, "set", nil, "the network's `options`, as in width=2,input=96")
 	flags.IntVar(&t.size, "size", dataset.FERSize, "the side in `pixels` at which faces are cut from photos")
 	flags.StringVar(&t.From, "from", "", "start from the weights of this `model`, built in or a file")
 	flags.StringArrayVar(&t.Teachers, "teacher", nil, "also learn from this `model`'s answers; repeat it for an ensemble")
+	flags.StringArrayVar(&t.also, "also", nil, "also train on the training split of this `DATA`, whose labels must be among those of the first")
 	flags.StringVar(&t.pairs, "pairs", "", "the `folder` of neutral and other faces that teaches derl's generator")
 	flags.StringVar(&t.sheet, "sheet", "", "draw what the generator makes of held-back faces in this PNG `file`")
 	flags.StringVar(&t.method, "recipe", train.Usual, "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", "))
@@ -70,13 +72,21 @@ scores it on that group, and keeps none.
 	flags.Float64Var(&t.Augmentation.Noisy, "noise", 0, "the `share` of faces that get noise (default the recipe's)")
 	flags.Float64Var(&t.Balance, "balance", 0, "how far rare labels are drawn as often as common ones, from 0 to 1")
 	flags.BoolVar(&t.Disputed, "disputed", false, "also train on FER+'s faces on which no label has a majority")
-	flags.Uint64Var(&t.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
-	flags.IntVar(&t.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
-	flags.BoolVar(&t.Resume, "resume", false, "go on from the checkpoint")
+	flags.Float64Var(&t.Steady, "steady", 0, "the `weight`, such as 1, of giving one answer for two views of a face")
 	command.MarkFlagsOneRequired("output", "folds")
 	command.MarkFlagsMutuallyExclusive("output", "folds")
 	command.MarkFlagsMutuallyExclusive("resume", "folds")
+	command.MarkFlagsMutuallyExclusive("also", "folds")
+	command.AddCommand(trainFollowerCommand())
 	return command
+}
+
+// addRunFlags adds the flags that the training of every network has.
+func (t *training) addRunFlags(flags *pflag.FlagSet) {
+	flags.StringVarP(&t.output, "output", "o", "", "the model `file` to write")
+	flags.Uint64Var(&t.Seed, "seed", 1, "seeds the weights, the order of faces and the augmentation")
+	flags.IntVar(&t.Threads, "threads", runtime.GOMAXPROCS(0), "cores to use; lower it on a machine with other work")
+	flags.BoolVar(&t.Resume, "resume", false, "go on from the checkpoint")
 }
 
 // settle fills in what the recipe, and the model to start from, say where no flag does. It checks the call.
@@ -117,6 +127,11 @@ func (t *training) settle(flags *pflag.FlagSet) error {
 	if t.output == "" || err != nil {
 		return errors.Join(err, t.Check())
 	}
+	return errors.Join(t.claimOutput(), t.Check())
+}
+
+// claimOutput names the checkpoint, and refuses to write over a model or an unfinished run.
+func (t *training) claimOutput() error {
 	t.Checkpoint = t.output + ".checkpoint"
 	if _, err := os.Stat(t.Checkpoint); err == nil && !t.Resume {
 		return fmt.Errorf("%s holds an unfinished run: add --resume, or delete it", t.Checkpoint)
@@ -124,12 +139,21 @@ func (t *training) settle(flags *pflag.FlagSet) error {
 	if _, err := os.Stat(t.output); err == nil {
 		return fmt.Errorf("%s exists: choose another name, or delete it", t.output)
 	}
-	return t.Check()
+	return nil
 }
 
 func (t *training) run(ctx context.Context, data string) (err error) {
 	if t.Data, err = openData(ctx, data, t.size); err != nil {
 		return err
+	}
+	for _, path := range t.also {
+		other, err := openData(ctx, path, t.Data.Size)
+		if err != nil {
+			return err
+		}
+		if err := t.Data.Add(other); err != nil {
+			return err
+		}
 	}
 	if t.pairs != "" {
 		t.Pairs, err = withFinder(ctx, func(find dataset.Finder) ([]dataset.Pair, error) { return dataset.Pairs(t.pairs, t.Data.Size, find) })
@@ -142,17 +166,26 @@ func (t *training) run(ctx context.Context, data string) (err error) {
 			return writeFile(t.sheet, func(file *os.File) error { return png.Encode(file, sheet) })
 		}
 	}
+	defer t.showProgress().clear()
+	if t.folds != "" {
+		return t.crossValidate(ctx)
+	}
+	return t.keep(train.Run(ctx, t.Job))
+}
+
+// showProgress has the job print its results, under a bar that the caller clears.
+func (t *training) showProgress() *progress {
 	bar := newProgress("training")
-	defer bar.clear()
 	t.OnStep = bar.set
 	t.OnResult = func(line string) {
 		bar.clear()
 		fmt.Println(line)
 	}
-	if t.folds != "" {
-		return t.crossValidate(ctx)
-	}
-	file, err := train.Run(ctx, t.Job)
+	return bar
+}
+
+// keep writes the model of a run that ended without an error, and deletes its checkpoint.
+func (t *training) keep(file []byte, err error) error {
 	if errors.Is(err, context.Canceled) {
 		return failed(errors.New("interrupted; --resume goes on from the last finished epoch"))
 	} else if err != nil {

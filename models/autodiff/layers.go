@@ -82,7 +82,11 @@ func (p *Program) op(l *nn.Layer) *op {
 }
 
 func (p *Program) conv(l *nn.Layer) *op {
-	o, k := p.op(l), p.engine.Conv(p.batch, l)
+	// Rounding costs a copy, which only a layer with many products for each value repays. The last
+	// layers of a network have few, and so stay exact.
+	heavy := l.Groups == 1 && l.In[0].C >= 16 && l.H > 1
+	o := p.op(l)
+	k := p.engine.Conv(p.batch, l, p.bfloat16 && heavy)
 	weights, bias := l.Params[0], l.Params[len(l.Params)-1]
 	o.forward = func(x [][]float32, y []float32) error { return k.Forward.Run(x[0], y, weights.Data, bias.Data) }
 	o.backward = func(x [][]float32, dy []float32, dx [][]float32) (err error) {

@@ -22,6 +22,7 @@ type Program struct {
 
 	batch    int
 	training bool
+	bfloat16 bool
 	engine   *onednn.Engine
 	graph    *gorgonia.ExprGraph
 	machine  gorgonia.VM
@@ -49,17 +50,25 @@ type mask struct {
 
 // Forward compiles the pass that serving makes: no dropout, and stored statistics in Norm layers.
 func Forward(network *nn.Graph, batch, threads int) (*Program, error) {
-	return newProgram(network, batch, threads, nil)
+	return newProgram(network, Settings{Batch: batch, Threads: threads}, nil)
+}
+
+// Settings say how a training program runs.
+type Settings struct {
+	Batch, Threads int
+	// Fast lets convolutions multiply in bfloat16 on a CPU that has it. Gradients are then right to about 1%.
+	Fast bool
 }
 
 // Training compiles the sum of some losses, and its gradients.
-func Training(network *nn.Graph, batch, threads int, losses ...*Loss) (*Program, error) {
-	return newProgram(network, batch, threads, losses)
+func Training(network *nn.Graph, settings Settings, losses ...*Loss) (*Program, error) {
+	return newProgram(network, settings, losses)
 }
 
-func newProgram(network *nn.Graph, batch, threads int, losses []*Loss) (*Program, error) {
+func newProgram(network *nn.Graph, settings Settings, losses []*Loss) (*Program, error) {
 	p := &Program{
-		batch: batch, training: losses != nil, engine: onednn.NewEngine(threads), graph: gorgonia.NewGraph(),
+		batch: settings.Batch, training: losses != nil, bfloat16: settings.Fast && onednn.HasBFloat16(),
+		engine: onednn.NewEngine(settings.Threads), graph: gorgonia.NewGraph(),
 		nodes: map[*nn.Layer]*gorgonia.Node{}, readers: map[*nn.Layer][]*nn.Layer{}, learns: map[*nn.Layer]bool{},
 	}
 	if err := errors.Join(p.build(network, losses), p.engine.Err()); err != nil {

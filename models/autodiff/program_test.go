@@ -11,6 +11,7 @@ import (
 	"mien/models/expression"
 	"mien/models/inference"
 	"mien/models/nn"
+	"mien/models/onednn"
 )
 
 // everyLayer uses each trainable layer and option, with a value that two layers read.
@@ -76,7 +77,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 func checkGradients(t *testing.T, g *nn.Graph, learned int, losses ...*autodiff.Loss) {
 	random := rand.New(rand.NewPCG(1, 2))
 	scatter(g, random)
-	p, err := autodiff.Training(g, 4, 1, losses...)
+	p, err := autodiff.Training(g, autodiff.Settings{Batch: 4, Threads: 1}, losses...)
 	require.NoError(t, err)
 	defer p.Close()
 	fill(p, g, 4, random)
@@ -106,9 +107,38 @@ func checkGradients(t *testing.T, g *nn.Graph, learned int, losses ...*autodiff.
 	}
 }
 
+func TestFastGradientsAreCloseToExactOnes(t *testing.T) {
+	g := &nn.Graph{}
+	x := g.Input("x", nn.Shape{C: 1, H: 8, W: 8}).Conv(16, nn.Same(3))
+	x.Conv(24, nn.Same(3).Every(2)).Biased().Conv(16, nn.Same(3)).Flat(3).Output("y")
+	scatter(g, rand.New(rand.NewPCG(1, 2)))
+	gradients := func(fast bool) (all [][]float32) {
+		loss := &autodiff.Loss{Of: g.Outputs[0].Layer, Measure: autodiff.HalfSquare, Weight: 1, Targets: make([]float32, 4*3)}
+		p, err := autodiff.Training(g, autodiff.Settings{Batch: 4, Threads: 1, Fast: fast}, loss)
+		require.NoError(t, err)
+		defer p.Close()
+		fill(p, g, 4, rand.New(rand.NewPCG(3, 4)))
+		require.NoError(t, p.Run())
+		for i := range p.Learned {
+			all = append(all, p.Gradient(i))
+		}
+		return all
+	}
+	exact := gradients(false)
+	for i, fast := range gradients(true) {
+		var difference, size float64
+		for j, v := range exact[i] {
+			difference = math.Hypot(difference, float64(fast[j]-v))
+			size = math.Hypot(size, float64(v))
+		}
+		require.Less(t, difference/size, 0.02)
+		require.Equal(t, onednn.HasBFloat16(), difference > 0)
+	}
+}
+
 func TestForwardPassMatchesONNXRuntime(t *testing.T) {
 	graphs := map[string]*nn.Graph{"every layer": everyLayer(), "attention": attention()}
-	for _, name := range []string{expression.Default, "affemonet", "pal", "derl"} {
+	for _, name := range []string{"dual-channel", expression.Compact, "affemonet", "pal", "derl"} {
 		network, err := expression.New(expression.Design{Name: name, Size: 48, Labels: []string{"a", "b", "c"}})
 		require.NoError(t, err)
 		graphs[name] = network.Graph

@@ -45,6 +45,26 @@ func (s *Set) Split(name string) ([]Sample, error) {
 	return samples, nil
 }
 
+// Add puts the training faces of another set among those of s. Their labels are matched by name.
+func (s *Set) Add(other *Set) error {
+	if other.Size != s.Size {
+		return fmt.Errorf("%s has faces of %d pixels, but %s has faces of %d", other.Name, other.Size, s.Name, s.Size)
+	}
+	for _, label := range other.Labels {
+		if !slices.Contains(s.Labels, label) {
+			return fmt.Errorf("%s has the label %q, but %s has only %v", other.Name, label, s.Name, s.Labels)
+		}
+	}
+	for _, sample := range other.Train {
+		votes := make(codecs.Floats, len(s.Labels))
+		for i, label := range other.Labels {
+			votes[slices.Index(s.Labels, label)] = sample.Votes[i]
+		}
+		s.Train = append(s.Train, Sample{Face: sample.Face, Votes: votes, Subject: other.Name + "/" + sample.Subject})
+	}
+	return nil
+}
+
 // Folds deals all of the subjects, in order of name, into k groups, or each into its own if k is 0. It
 // returns a set for each group, which is its test split. A tenth of the other subjects validate.
 func (s *Set) Folds(k int) ([]*Set, error) {

@@ -14,8 +14,8 @@ import (
 	"mien/codecs/sheet"
 )
 
-// layouts list the photos of the sets that need a licence. They follow public descriptions, and have not
-// met the real sets.
+// layouts list the photos of published sets. All but portraits need a licence, so their layouts follow
+// public descriptions, and have not met the real sets.
 var layouts = map[string]func(dir string) ([]photo, error){
 	"affectnet": affectNet,
 	"bu-3dfe":   byName(`(?P<who>[FM]\d{4})_(?P<what>[A-Z]{2})\d\d[A-Z]{2}_F2D\.bmp`),
@@ -25,6 +25,7 @@ var layouts = map[string]func(dir string) ([]photo, error){
 	"mmi":       mmi,
 	"mug":       byName(`(?P<who>\d{3})_(?P<what>[a-z]{2})_\d{3}_\d{4}\.jpg`),
 	"oulu":      oulu,
+	"portraits": func(dir string) ([]photo, error) { return listSheet(filepath.Join(dir, "labels.csv")) },
 	"raf-db":    rafDB,
 	"rafd":      byName(`Rafd(045|090|135)_(?P<who>\d+)_\w+_(?P<what>[a-z]+)_(left|frontal|right)\.jpg`),
 }

@@ -38,6 +38,7 @@ func TestLayoutsOnLookAlikeFolders(t *testing.T) {
 		}, "1.png neutral S005; 3.png disgust S005; 4.png disgust S005; 5.png disgust S005"},
 		{"mmi", []string{`Sessions/1/S001-100.xml=<Metatag Name="Emotion" Value="4"/>`, "Sessions/2/S001-101.xml"},
 			"S001-100.avi happiness S001 -1; S001-100.avi happiness S001 0; S001-100.avi happiness S001 1"},
+		{"portraits", []string{"labels.csv=path,label,subject\n1.jpg,neutral,p1"}, "1.jpg neutral p1"},
 		{"raf-db", []string{"basic/EmoLabel/list_patition_label.txt=train_1.jpg 5\r\ntest_1.jpg 7\r\n"}, "train_1.jpg sadness; test_1.jpg neutral test"},
 		{"affectnet", []string{"training.csv=subDirectory_filePath,expression\n1/a.jpg,1\n1/b.jpg,10", "validation.csv=subDirectory_filePath,expression\n2/c.jpg,7"},
 			"a.jpg happiness; c.jpg contempt test"},

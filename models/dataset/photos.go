@@ -46,7 +46,7 @@ func Open(path string, size int, find Finder) (*Set, error) {
 		return nil, err
 	}
 	list := listSheet
-	if _, err := os.Stat(filepath.Join(path, "fer2013new.csv")); err == nil {
+	if isFERPlus(path) {
 		return FERPlus(path)
 	} else if strings.TrimSuffix(info.Name(), ".bz2") == "fer2013.csv" {
 		return FER2013(path)

@@ -16,7 +16,8 @@ const Default = "dual-channel"
 
 // Each network adds its layers to a builder, and returns the logits.
 var networks = map[string]func(*builder) *nn.Layer{
-	Default:        dualChannel,
+	"dual-channel": dualChannel,
+	Compact:        compact,
 	"affemonet":    affEmoNet,
 	"pal":          pal,
 	"derl":         derl,

@@ -13,6 +13,9 @@ var landmarks = [codecs.LandmarkPoints]int{
 	78, 82, 13, 312, 308, 317, 14, 87, // inner lips
 }
 
+// LandmarkIndices returns the mesh point of each landmark. The caller must not change them.
+func LandmarkIndices() []int { return landmarks[:] }
+
 // Landmarks returns x0, y0, x1, … of the 68 landmarks.
 func Landmarks(mesh codecs.Mesh) codecs.Floats {
 	values := make(codecs.Floats, 0, 2*len(landmarks))

@@ -43,7 +43,7 @@ func (n *Networks) Fit(p *codecs.Picture, r Region) (Fit, error) {
 	s.input[0].Resize(1, 3, meshSize, meshSize)
 	s.outputs[0].Resize(1, 3*codecs.MeshPoints, 1, 1)
 	s.outputs[1].Resize(1, 1, 1, 1)
-	zoom, toFrame := r.Side/meshSize, r.View(meshSize).ToFrame
+	toFrame := r.View(meshSize).ToFrame
 	if err := s.cropper.Crop(s.input[0].Data, 0, 1, p, toFrame, meshSize, meshSize); err != nil {
 		return Fit{}, err
 	}
@@ -51,14 +51,9 @@ func (n *Networks) Fit(p *codecs.Picture, r Region) (Fit, error) {
 		return Fit{}, err
 	}
 
-	raw := codecs.Mesh{Floats: s.outputs[0].Data}
-	mesh := make(codecs.Floats, 0, len(raw.Floats))
-	for i := range codecs.MeshPoints {
-		at := toFrame.Apply(raw.Point(i))
-		mesh = append(mesh, float32(at.X), float32(at.Y), float32(raw.Depth(i)*zoom))
-	}
+	mesh := Moved(codecs.Mesh{Floats: s.outputs[0].Data}, toFrame)
 	patch := &codecs.Patch{Grey: s.cropper.FullRange(p.Colour), ToFrame: toFrame}
-	return Fit{sigmoid(s.outputs[1].Data[0]), codecs.Mesh{Floats: mesh}, patch}, nil
+	return Fit{sigmoid(s.outputs[1].Data[0]), mesh, patch}, nil
 }
 
 // Box returns the bounds of the mesh.

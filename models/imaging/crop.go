@@ -73,17 +73,6 @@ func (c *Cropper) toRGB(out []float32, black, white float32, colour codecs.Colou
 func (c *Cropper) FullRange(colour codecs.Colour) codecs.Plane {
 	grey := c.Luma
 	grey.Pix = append([]byte(nil), grey.Pix...)
-	if !colour.FullRange {
-		for i, v := range grey.Pix {
-			grey.Pix[i] = stretch[v]
-		}
-	}
+	ToFullRange(grey, colour)
 	return grey
 }
-
-var stretch = func() (levels [256]byte) {
-	for v := range levels {
-		levels[v] = byte(min(max(((v-16)*255+109)/219, 0), 255))
-	}
-	return levels
-}()

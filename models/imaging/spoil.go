@@ -48,6 +48,17 @@ func AddSaltAndPepper(p codecs.Plane, size float64, random *rand.Rand) {
 	}
 }
 
+// Relight applies a gamma curve and a gain to a plane with no gap between its rows.
+func Relight(p codecs.Plane, gamma, gain float64) {
+	var curve [256]byte
+	for i := range curve {
+		curve[i] = byte(min(255*gain*math.Pow(float64(i)/255, gamma)+0.5, 255))
+	}
+	for i, v := range p.Pix {
+		p.Pix[i] = curve[v]
+	}
+}
+
 // Fill gives a part of a plane one grey.
 func Fill(p codecs.Plane, part image.Rectangle, grey byte) {
 	for y := part.Min.Y; y < part.Max.Y; y++ {

@@ -53,6 +53,12 @@ func NewEngine(threads int) *Engine {
 	return e
 }
 
+// HasBFloat16 reports whether the CPU multiplies in bfloat16, which it then does twice as fast as in float32.
+func HasBFloat16() bool {
+	const wanted = C.dnnl_cpu_isa_avx512_core_bf16
+	return C.dnnl_get_effective_cpu_isa()&wanted == wanted
+}
+
 // Err returns the first failure.
 func (e *Engine) Err() error { return e.err }
 
@@ -94,8 +100,12 @@ func dims(values ...int) *C.dnnl_dim_t {
 }
 
 func (e *Engine) layout(order C.dnnl_format_tag_t, sizes ...int) layout {
+	return e.typed(C.dnnl_f32, order, sizes...)
+}
+
+func (e *Engine) typed(kind C.dnnl_data_type_t, order C.dnnl_format_tag_t, sizes ...int) layout {
 	var l C.dnnl_memory_desc_t
-	e.check("describe a tensor", C.dnnl_memory_desc_create_with_tag(&l, C.int(len(sizes)), dims(sizes...), C.dnnl_f32, order))
+	e.check("describe a tensor", C.dnnl_memory_desc_create_with_tag(&l, C.int(len(sizes)), dims(sizes...), kind, order))
 	e.own(func() { C.dnnl_memory_desc_destroy(l) })
 	return layout(l)
 }

@@ -16,8 +16,9 @@ type Conv struct {
 	ParamsGrad *Kernel // x, dy, dweights, dbias
 }
 
-// Conv makes the kernels of the layer l.
-func (e *Engine) Conv(batch int, l *nn.Layer) (c Conv) {
+// Conv makes the kernels of the layer l. With bfloat16 set, they round what they multiply to that
+// type. Their buffers and sums are float32 either way.
+func (e *Engine) Conv(batch int, l *nn.Layer, bfloat16 bool) (c Conv) {
 	e.do(func() {
 		in, w := l.In[0], l.Window
 		x, y := e.images(batch, in.Shape), e.images(batch, l.Shape)
@@ -25,7 +26,15 @@ func (e *Engine) Conv(batch int, l *nn.Layer) (c Conv) {
 		if l.Groups > 1 {
 			sizes, order = append([]int{l.Groups, l.C / l.Groups}, sizes[1:]...), C.dnnl_goihw
 		}
-		weights, best := e.layout(order, sizes...), e.layout(C.dnnl_format_tag_any, sizes...)
+		weights := e.layout(order, sizes...)
+		bestGrad := e.layout(C.dnnl_format_tag_any, sizes...)
+		factor := C.dnnl_data_type_t(C.dnnl_f32)
+		if bfloat16 {
+			factor = C.dnnl_bf16
+		}
+		best := e.typed(factor, C.dnnl_format_tag_any, sizes...)
+		xFactor := e.typed(factor, C.dnnl_nhwc, batch, in.C, in.H, in.W)
+		yFactor := e.typed(factor, C.dnnl_nhwc, batch, l.C, l.H, l.W)
 		var bias layout
 		if len(l.Params) > 1 {
 			bias = e.layout(C.dnnl_x, l.C)
@@ -35,15 +44,15 @@ func (e *Engine) Conv(batch int, l *nn.Layer) (c Conv) {
 
 		forward := e.describe(l.Name, func(d *description) C.dnnl_status_t {
 			return C.dnnl_convolution_forward_primitive_desc_create(d, e.engine, C.dnnl_forward_training, direct,
-				x, best, bias, y, stride, nil, before, after, nil)
+				xFactor, best, bias, y, stride, nil, before, after, nil)
 		})
 		inputGrad := e.describe(l.Name, func(d *description) C.dnnl_status_t {
 			return C.dnnl_convolution_backward_data_primitive_desc_create(d, e.engine, direct,
-				x, best, y, stride, nil, before, after, forward, nil)
+				x, best, yFactor, stride, nil, before, after, forward, nil)
 		})
 		paramsGrad := e.describe(l.Name, func(d *description) C.dnnl_status_t {
 			return C.dnnl_convolution_backward_weights_primitive_desc_create(d, e.engine, direct,
-				x, best, bias, y, stride, nil, before, after, forward, nil)
+				xFactor, bestGrad, bias, yFactor, stride, nil, before, after, forward, nil)
 		})
 		used := 2 + len(l.Params)
 		c.Forward = e.kernel(forward, []argument{

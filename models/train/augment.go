@@ -40,7 +40,7 @@ func (a Augmentation) apply(face codecs.Plane, random *rand.Rand) (codecs.Plane,
 	if err := imaging.Warp(out, face, view); err != nil {
 		return out, err
 	}
-	relight(out, math.Exp(within(a.Gamma)), 1-a.Dim*random.Float64()*random.Float64())
+	imaging.Relight(out, math.Exp(within(a.Gamma)), 1-a.Dim*random.Float64()*random.Float64())
 	if random.Float64() < a.Noisy {
 		add := imaging.AddGaussian
 		if random.IntN(4) == 0 {
@@ -53,15 +53,4 @@ func (a Augmentation) apply(face codecs.Plane, random *rand.Rand) (codecs.Plane,
 		imaging.Fill(out, image.Rect(0, 0, w, h).Add(image.Pt(random.IntN(n-w), random.IntN(n-h))), out.Pix[random.IntN(len(out.Pix))])
 	}
 	return out, nil
-}
-
-// relight applies a gamma curve and a gain.
-func relight(face codecs.Plane, gamma, gain float64) {
-	var curve [256]byte
-	for i := range curve {
-		curve[i] = byte(255*gain*math.Pow(float64(i)/255, gamma) + 0.5)
-	}
-	for i, v := range face.Pix {
-		face.Pix[i] = curve[v]
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
-	"mien/models/dataset"
 )
 
 // order returns the indices of an epoch's samples. Balancing repeats those of rare labels, and leaves
@@ -38,18 +37,18 @@ func (d *descent) fill(indices []int, random *rand.Rand) error {
 	var readers errgroup.Group
 	readers.SetLimit(d.Threads)
 	for place, index := range indices {
-		sample := d.Data.Train[index]
-		face, err := d.Augmentation.apply(sample.Face, random)
+		face, err := d.Augmentation.apply(d.Data.Train[index].Face, random)
 		if err != nil {
 			return errors.Join(err, readers.Wait())
 		}
-		readers.Go(func() error { return d.put(place, sample, face) })
+		readers.Go(func() error { return d.put(place, index, face) })
 	}
 	return readers.Wait()
 }
 
-// put makes a view of a sample the member of the batch at a place, and sets its target.
-func (d *descent) put(place int, sample dataset.Sample, view codecs.Plane) error {
+// put makes a view of the sample at an index the member of the batch at a place, and sets its target.
+func (d *descent) put(place, index int, view codecs.Plane) error {
+	sample := d.Data.Train[index]
 	values, err := d.describer.Describe(view)
 	if err != nil {
 		return err
@@ -57,10 +56,14 @@ func (d *descent) put(place int, sample dataset.Sample, view codecs.Plane) error
 	d.program.Put(place, values)
 	target := d.targets[place*len(sample.Votes):]
 	copy(target, sample.Votes)
-	if d.locality.labels[place] = sample.Label(); len(d.teachers) == 0 {
-		return nil
+	d.locality.labels[place] = sample.Label()
+	var answer codecs.Floats
+	switch {
+	case d.answers != nil:
+		answer = d.answers[index]
+	case len(d.teachers) > 0:
+		answer, err = d.teachers.Read(view)
 	}
-	answer, err := d.teachers.Read(view)
 	for i, p := range answer {
 		target[i] = (target[i] + p) / 2
 	}

@@ -37,7 +37,7 @@ func TestBatchIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 	batch := func(threads int, seed uint64) []float32 {
 		job.Threads = threads
 		d := &descent{
-			trainer: &trainer{Job: job, describer: teachers[0].Describer}, program: program, teachers: teachers,
+			trainer: &trainer{run: run{Job: job}, describer: teachers[0].Describer}, program: program, teachers: teachers,
 			targets: make([]float32, size*len(card.Labels)), locality: &locality{labels: make([]int, size)},
 		}
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -2,12 +2,11 @@ package train
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
+	"math/rand/v2"
 	"slices"
-	"time"
 
+	"mien/codecs"
 	"mien/models/autodiff"
 	"mien/models/expression"
 )
@@ -17,6 +16,8 @@ type descent struct {
 	*trainer
 	program  *autodiff.Program
 	teachers expression.Ensemble
+	// answers, in a steady run, has the teachers' answer for each training face.
+	answers []codecs.Floats
 	// targets has each batch member's distribution over the labels.
 	targets  []float32
 	locality *locality
@@ -31,25 +32,24 @@ func (t *trainer) descend(ctx context.Context) (err error) {
 	if len(d.teachers) > 0 && !slices.Equal(d.teachers[0].Labels, t.Data.Labels) {
 		return fmt.Errorf("the teacher tells %v, but %s has %v", d.teachers[0].Labels, t.Data.Name, t.Data.Labels)
 	}
-	if d.program, err = autodiff.Training(t.network.Graph, t.Batch, t.Threads, d.losses()...); err != nil {
+	if t.Steady > 0 && len(d.teachers) > 0 {
+		if d.answers, err = d.askOnce(ctx); err != nil {
+			return err
+		}
+	}
+	if d.program, err = autodiff.Training(t.network.Graph, t.settings(t.Batch), d.losses()...); err != nil {
 		return err
 	}
 	defer d.program.Close()
-	for t.state.Epochs < t.Epochs && err == nil {
-		var report string
-		if report, err = d.epoch(ctx); err == nil {
-			err = t.validate(report)
-		}
-		if t.state.Epochs++; err == nil && t.Checkpoint != "" {
-			err = t.state.save(t.Checkpoint)
-		}
-	}
-	return err
+	return t.eachEpoch(func(random *rand.Rand) error { return d.epoch(ctx, random) })
 }
 
 func (d *descent) losses() (losses []*autodiff.Loss) {
 	for _, head := range d.network.Heads {
 		losses = append(losses, &autodiff.Loss{Of: head.Logits, Measure: autodiff.CrossEntropy, Weight: head.Weight, Targets: d.targets})
+	}
+	if d.Steady > 0 {
+		losses = append(losses, agreement(d.network.Outputs[0].Layer, d.Batch, float32(d.Steady)))
 	}
 	d.locality = &locality{labels: make([]int, d.Batch)}
 	if d.network.Locality > 0 {
@@ -62,31 +62,20 @@ func (d *descent) losses() (losses []*autodiff.Loss) {
 	return losses
 }
 
-// epoch makes one pass over the training faces, and describes it.
-func (d *descent) epoch(ctx context.Context) (report string, err error) {
-	number, loss := d.state.Epochs+1, 0.0
-	random, start := d.random(number), time.Now()
+// epoch makes one pass over the training faces, and validates the result.
+func (d *descent) epoch(ctx context.Context, random *rand.Rand) error {
 	order := d.order(random)
-	steps := len(order) / d.Batch
-	d.locality.recent = map[int][][]float32{} // so that a resumed run is the same
-	for i := range steps {
-		if err := ctx.Err(); err != nil {
-			return report, err
-		}
-		if err := d.fill(order[i*d.Batch:][:d.Batch], random); err != nil {
-			return report, err
-		}
-		d.program.Drop(random)
-		if err := d.program.Run(); err != nil {
-			return report, err
-		}
-		if loss += float64(d.program.Loss()) / float64(steps); math.IsNaN(loss) {
-			return report, errors.New("training diverged; lower the learning rate")
-		}
-		step, total := d.state.Epochs*steps+i+1, d.Epochs*steps
-		flooding := float32(math.Copysign(1, float64(d.program.Loss()-d.network.Flood))) // the slope of |loss − flood|
-		d.step(d.program, d.state.Moments, step, total, flooding)
-		d.OnStep(step, total)
+	if d.Steady > 0 {
+		order = twice(order)
 	}
-	return fmt.Sprintf("epoch %d/%d: loss %.4f, %.0f faces/s", number, d.Epochs, loss, float64(steps*d.Batch)/time.Since(start).Seconds()), nil
+	d.locality.recent = map[int][][]float32{} // so that a resumed run is the same
+	report, err := d.pass(ctx, d.program, len(order)/d.Batch, d.network.Flood, func(step int) error {
+		err := d.fill(order[step*d.Batch:][:d.Batch], random)
+		d.program.Drop(random)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return d.validate(report)
 }

@@ -14,6 +14,7 @@ import (
 // later release must open them, so they are never made again.
 func formatOneJob(t *testing.T) train.Job {
 	j := job(t, 1)
+	j.Model = "dual-channel"
 	j.Options = map[string]string{"alpha": "0", "beta": "1", "width": "0.25"}
 	j.Method = train.Method{Optimiser: "AdamW", Epochs: 12, Batch: 8, Rate: 0.01, Momentum: 0.9}
 	return j

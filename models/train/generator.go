@@ -51,7 +51,7 @@ func (t *trainer) contest(ctx context.Context, gan expression.GAN, pairs []datas
 	const likeness = 100 // θ, the weight of the distance to the true neutral face
 	batch, pixels, verdict := adversarial.Batch, gan.Neutral.Len(), gan.Verdict.H*gan.Verdict.W
 	made, genuine := slices.Repeat([]float32{1, 0}, verdict), slices.Repeat([]float32{0, 1}, verdict)
-	critic, err := autodiff.Training(gan.Critic, 2*batch, t.Threads, &autodiff.Loss{
+	critic, err := autodiff.Training(gan.Critic, t.settings(2*batch), &autodiff.Loss{
 		Of: gan.Critic.Outputs[0].Layer, Measure: autodiff.CrossEntropy, Weight: 1, Targets: slices.Repeat(slices.Concat(genuine, made), batch),
 	})
 	if err != nil {
@@ -59,7 +59,7 @@ func (t *trainer) contest(ctx context.Context, gan expression.GAN, pairs []datas
 	}
 	defer critic.Close()
 	faces, neutrals := make([][]float32, batch), make([]float32, batch*pixels)
-	generator, err := autodiff.Training(gan.Generator, batch, t.Threads,
+	generator, err := autodiff.Training(gan.Generator, t.settings(batch),
 		&autodiff.Loss{Of: gan.Verdict, Measure: autodiff.CrossEntropy, Weight: 1, Targets: slices.Repeat(genuine, batch)},
 		&autodiff.Loss{Of: gan.Neutral, Measure: autodiff.Absolute, Weight: likeness, Targets: neutrals, Seen: func(made []float32) {
 			for i, face := range faces {

@@ -20,6 +20,9 @@ type Recipe struct {
 	Balance float64
 	// Disputed adds the training faces on which no label has a majority.
 	Disputed bool
+	// Steady, if above 0, shows each face twice in an epoch, and weighs a loss on the difference between
+	// the two answers. The teachers are then asked once, about the face as it is.
+	Steady float64
 }
 
 // Method is how a network descends.
@@ -59,6 +62,9 @@ func (r Recipe) Check() error {
 	share := func(v float64) bool { return v >= 0 && v <= 1 }
 	if r.Epochs < 1 || r.Batch < 2 || !(r.Rate > 0) || !(r.Decay >= 0) || !share(r.Balance) || !share(r.Augmentation.Noisy) {
 		return errors.New("training needs 1 epoch or more, a batch of 2 or more, a rate above 0, a decay of 0 or more, and a balance and noise from 0 to 1")
+	}
+	if !(r.Steady >= 0 && r.Steady <= 10) {
+		return errors.New("--steady must be from 0 to 10")
 	}
 	return nil
 }

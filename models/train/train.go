@@ -1,4 +1,4 @@
-// Package train fits an expression network to labelled faces.
+// Package train fits an expression network, or the follower, to labelled faces.
 package train
 
 import (
@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"image"
-	"math/rand/v2"
 	"slices"
 
 	"mien/models/backbone"
@@ -33,10 +32,9 @@ type Job struct {
 }
 
 type trainer struct {
-	Job
+	run
 	network   *expression.Network
 	describer expression.Describer
-	state     *checkpoint
 }
 
 // Run trains, and returns the model file of the epoch that did best on the validation split.
@@ -46,6 +44,9 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 		set.Train, job.Data = slices.Concat(set.Train, set.Disputed), &set
 	}
 	job.Batch, job.Threads = min(job.Batch, len(job.Data.Train)), max(job.Threads, 1)
+	if job.Steady > 0 {
+		job.Batch -= job.Batch % 2
+	}
 	if job.Batch < 2 || len(job.Data.Validation) == 0 {
 		return nil, fmt.Errorf("training needs two faces and one more to validate on, but there are %d and %d", len(job.Data.Train), len(job.Data.Validation))
 	}
@@ -55,7 +56,7 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 			return nil, err
 		}
 	}
-	t := &trainer{Job: job}
+	t := &trainer{run: run{Job: job}}
 	if t.network, err = expression.New(expression.Design{Name: job.Model, Labels: job.Data.Labels, Size: job.Data.Size, Options: job.Options}); err != nil {
 		return nil, err
 	}
@@ -111,9 +112,6 @@ func (t *trainer) inherit() error {
 	}
 	return err
 }
-
-// random returns the generator of an epoch, counted from 1.
-func (t *trainer) random(epoch int) *rand.Rand { return rand.New(rand.NewPCG(t.Seed, uint64(epoch))) }
 
 // validate scores the network as it would be served, and tells of that. It keeps the network if it is
 // the best so far, with its confidence fitted to the validation split.

@@ -35,7 +35,7 @@ func job(t *testing.T, seed uint64) train.Job {
 	method := train.Methods[train.Usual]
 	method.Epochs, method.Batch, method.Rate = 4, 8, 0.002
 	return train.Job{
-		Recipe:     train.Recipe{Model: expression.Default, Method: method, Seed: seed},
+		Recipe:     train.Recipe{Model: "dual-channel", Method: method, Seed: seed},
 		Data:       &dataset.Set{Name: "stripes", Labels: []string{"flat", "upright"}, Size: 32, Train: stripes(64, 1), Validation: stripes(40, 2)},
 		Checkpoint: t.TempDir() + "/checkpoint", OnStep: func(int, int) {}, OnResult: func(string) {},
 	}
@@ -132,6 +132,8 @@ func TestTeacherGivesHalfOfEachTarget(t *testing.T) {
 		s.Votes[0], s.Votes[1] = 0.5, 0.5
 	}
 	j.Teachers, j.Epochs = []string{kit.Write(t, t.TempDir()+"/teacher.onnx", string(teacher))}, 8
+	learn(t, j)
+	j.Model, j.Steady, j.Batch = expression.Compact, 1, 9
 	learn(t, j)
 }
 

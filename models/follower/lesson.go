@@ -1,0 +1,241 @@
+package follower
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"mien/codecs"
+	"mien/models/face"
+	"mien/models/imaging"
+)
+
+const degree = math.Pi / 180
+
+// Lesson is a crop, and the answer that the network should give for it. The target is laid out as the
+// network's output, with probabilities for the logits.
+type Lesson struct {
+	Crop   codecs.Plane
+	Target []float32
+}
+
+// Course makes lessons. It is safe for concurrent use.
+type Course struct {
+	faces   []Face
+	regions []face.Region
+	// due is the running sum of the faces' shares.
+	due         []float64
+	backgrounds []codecs.Plane
+}
+
+// NewCourse returns the course of some faces, and of some pictures that show no face to fit. It needs
+// one of each at least.
+func NewCourse(faces []Face, backgrounds []codecs.Plane) *Course {
+	c := &Course{faces: faces, backgrounds: backgrounds, due: shares(faces)}
+	floats.CumSum(c.due, c.due)
+	for _, f := range faces {
+		c.regions = append(c.regions, face.Fit{Mesh: f.Mesh}.Region())
+	}
+	return c
+}
+
+// dice draws a lesson's random choices.
+type dice struct{ *rand.Rand }
+
+func (d dice) chance(share float64) bool         { return d.Float64() < share }
+func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
+func (d dice) about(deviation float64) float64   { return deviation * d.NormFloat64() }
+func (d dice) sign() float64                     { return float64(1 - 2*d.IntN(2)) }
+
+// Lesson returns the lesson that a seed picks.
+func (c *Course) Lesson(seed uint64) (Lesson, error) {
+	const faceless = 0.16
+	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	index, _ := slices.BinarySearch(c.due, d.Float64()*c.due[len(c.due)-1])
+	teach := c.positive
+	if d.chance(faceless) {
+		teach = c.negative
+	}
+	lesson, err := teach(c.faces[index], c.regions[index], d)
+	if err != nil {
+		return lesson, err
+	}
+	return lesson, spoil(lesson.Crop, d)
+}
+
+// positive shows a face about where it was a frame ago, or where the detector puts it.
+func (c *Course) positive(f Face, region face.Region, d dice) (Lesson, error) {
+	slip := 1.0
+	if d.chance(0.3) {
+		slip = d.between(1, 4)
+	}
+	region.Centre.X += region.Side * d.about(0.018*slip)
+	region.Centre.Y += region.Side * d.about(0.018*slip)
+	region.Side *= math.Exp(d.about(0.035 * slip))
+	region.Angle += d.about(3.5 * degree * slip)
+
+	cut := d.chance(0.08)
+	if cut {
+		f, region = cutOff(f, region, d)
+	}
+	toPhoto := distorted(region, d)
+	crop, err := c.crop(f.Photo, toPhoto, !cut && d.chance(0.7), d)
+	if err != nil {
+		return Lesson{}, err
+	}
+	canvas := &canvas{crop: crop, mesh: face.Moved(f.Mesh, toPhoto.Inverse()), dice: d}
+	if !cut && d.chance(0.33) {
+		texture, err := c.background(d)
+		if err != nil {
+			return Lesson{}, err
+		}
+		canvas.cover(texture)
+	}
+
+	photo := codecs.Box{W: float64(f.Photo.Width), H: float64(f.Photo.Height)}
+	hidden := func(points []int) float64 {
+		sum := 0.0
+		for _, point := range points {
+			at := canvas.mesh.Point(point)
+			sum += max(canvas.opacity(at), ramp(depthIn(photo, toPhoto.Apply(at)), 0, -1))
+		}
+		return sum / float64(len(points))
+	}
+	const clear, covered = 0.15, 0.4
+	eyes := ramp(max(hidden(leftEye), hidden(rightEye)), covered, clear)
+	mouth := ramp(hidden(lips), covered, clear)
+	return Lesson{Crop: crop, Target: slices.Concat(canvas.mesh.Floats, []float32{1, float32(eyes), float32(mouth)})}, nil
+}
+
+// negative shows what the mesh must not be said to fit: a background, or a face that is turned, out of
+// place or of another size.
+func (c *Course) negative(f Face, region face.Region, d dice) (lesson Lesson, err error) {
+	lesson.Target = make([]float32, face.FollowerValues)
+	lesson.Target[face.EyesLogit] = unknown
+	lesson.Target[face.MouthLogit] = unknown
+	away := d.between(0, 0.08)
+	switch kind := d.Float64(); {
+	case kind < 0.35:
+		lesson.Crop, err = c.background(d)
+		return lesson, err
+	case kind < 0.65:
+		region.Angle += d.between(65, 295) * degree
+		region.Side *= math.Exp(d.about(0.12))
+	case kind < 0.85:
+		away = d.between(0.3, 0.6)
+		region.Angle += d.about(25 * degree)
+	case kind < 0.97: // an ear, an eye, hair or a chin
+		away = d.between(0.1, 0.45)
+		region.Angle += d.about(25 * degree)
+		region.Centre = step(region.Centre, away*region.Side, d.between(0, 2*math.Pi))
+		region.Side *= d.between(0.2, 0.5)
+	default:
+		region.Side *= d.between(2.2, 3.5)
+	}
+	region.Centre = step(region.Centre, away*region.Side, d.between(0, 2*math.Pi))
+	lesson.Crop, err = c.crop(f.Photo, distorted(region, d), d.chance(0.8), d)
+	return lesson, err
+}
+
+func step(from codecs.Point, length, heading float64) codecs.Point {
+	return codecs.Point{X: from.X + length*math.Cos(heading), Y: from.Y + length*math.Sin(heading)}
+}
+
+// distorted returns the follower's view of a region, a little stretched, and mirrored half of the time.
+func distorted(region face.Region, d dice) codecs.Affine {
+	return codecs.Shift(-side/2, -side/2).
+		Then(codecs.Scaling(d.sign()*math.Exp(d.about(0.025)), 1)).
+		Then(codecs.Shift(side/2, side/2)).
+		Then(region.FollowerView())
+}
+
+// cutOff takes up to half of a face away, as a frame's edge does, from one side or two.
+func cutOff(f Face, region face.Region, d dice) (Face, face.Region) {
+	box := face.Fit{Mesh: f.Mesh}.Box()
+	left, top, right, bottom := 0, 0, f.Photo.Width, f.Photo.Height
+	for range 1 + d.IntN(2) {
+		share := d.between(0.05, 0.48)
+		switch d.IntN(5) {
+		case 0:
+			left = max(left, int(box.X+share*box.W))
+		case 1:
+			right = min(right, int(box.X+(1-share)*box.W))
+		case 2:
+			top = max(top, int(box.Y+share*box.H))
+		default:
+			bottom = min(bottom, int(box.Y+(1-share)*box.H))
+		}
+	}
+	if right <= left || bottom <= top {
+		return f, region
+	}
+	part := codecs.NewPlane(right-left, bottom-top)
+	for y := range part.Height {
+		copy(part.Row(y), f.Photo.Row(top + y)[left:])
+	}
+	toPart := codecs.Shift(float64(-left), float64(-top))
+	region.Centre = toPart.Apply(region.Centre)
+	return Face{Photo: part, Mesh: face.Moved(f.Mesh, toPart)}, region
+}
+
+// depthIn returns how far inside a box a point is: less than 0 outside it.
+func depthIn(box codecs.Box, at codecs.Point) float64 {
+	return min(at.X-box.X, box.X+box.W-at.X, at.Y-box.Y, box.Y+box.H-at.Y)
+}
+
+// crop cuts a view out of a photo. Beyond the photo, its edge repeats, or with surround set fades into a
+// background.
+func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, d dice) (codecs.Plane, error) {
+	crop := codecs.NewPlane(side, side)
+	err := imaging.Warp(crop, photo, toPhoto)
+	bounds := codecs.Box{W: float64(photo.Width), H: float64(photo.Height)}
+	seen := toPhoto.Cover(codecs.Box{W: side, H: side})
+	if !surround || seen.Intersect(bounds).Area() > 0.97*seen.Area() {
+		return crop, err
+	}
+	background, backgroundErr := c.background(d)
+	fade := toPhoto.Zoom() * d.between(2, 10)
+	for i, grey := range crop.Pix {
+		outside := -depthIn(bounds, toPhoto.Apply(centreOf(i)))
+		if outside > 0 {
+			crop.Pix[i] = mix(grey, float64(background.Pix[i]), min(outside/fade, 1))
+		}
+	}
+	return crop, errors.Join(err, backgroundErr)
+}
+
+// background returns a piece of a background. Some are of its middle, where a photo has its subject.
+func (c *Course) background(d dice) (codecs.Plane, error) {
+	picture := c.backgrounds[d.IntN(len(c.backgrounds))]
+	width, height := float64(picture.Width), float64(picture.Height)
+	region := face.Region{
+		Centre: codecs.Point{X: width * d.between(0.15, 0.85), Y: height * d.between(0.15, 0.85)},
+		Side:   min(width, height) * d.between(0.1, 0.6),
+		Angle:  d.between(0, 2*math.Pi),
+	}
+	if d.chance(0.4) {
+		region = face.Region{
+			Centre: codecs.Point{X: width * (0.5 + d.about(0.07)), Y: height * (0.5 + d.about(0.07))},
+			Side:   min(width, height) * d.between(0.4, 0.9),
+			Angle:  d.about(15 * degree),
+		}
+	}
+	crop := codecs.NewPlane(side, side)
+	return crop, imaging.Warp(crop, picture, distorted(region, d))
+}
+
+// centreOf returns the centre of the crop's pixel at an index.
+func centreOf(i int) codecs.Point {
+	return codecs.Point{X: float64(i%side) + 0.5, Y: float64(i/side) + 0.5}
+}
+
+// mix lays a grey over another, with an opacity from 0 to 1.
+func mix(under byte, over, opacity float64) byte {
+	return level(float64(under) + opacity*(over-float64(under)))
+}
+
+// level rounds a grey to the nearest that a pixel can hold.
+func level(grey float64) byte { return byte(min(max(int(grey+0.5), 0), 255)) }

@@ -1,0 +1,72 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"mien/models/autodiff"
+)
+
+// run is a job under way, whatever its network.
+type run struct {
+	Job
+	state *checkpoint
+}
+
+// settings say how to run a program on batches of a size.
+func (r *run) settings(batch int) autodiff.Settings {
+	return autodiff.Settings{Batch: batch, Threads: r.Threads, Fast: true}
+}
+
+// random returns the generator of an epoch, counted from 1.
+func (r *run) random(epoch int) *rand.Rand { return rand.New(rand.NewPCG(r.Seed, uint64(epoch))) }
+
+// eachEpoch calls train for each epoch that is left, with that epoch's generator, and saves the
+// checkpoint after it.
+func (r *run) eachEpoch(train func(random *rand.Rand) error) error {
+	for r.state.Epochs < r.Epochs {
+		if err := train(r.random(r.state.Epochs + 1)); err != nil {
+			return err
+		}
+		r.state.Epochs++
+		if r.Checkpoint == "" {
+			continue
+		}
+		if err := r.state.save(r.Checkpoint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pass takes the steps of the current epoch, and describes it. fill puts a step's batch into the program.
+// A loss below flood is raised and not lowered.
+func (r *run) pass(ctx context.Context, program *autodiff.Program, steps int, flood float32, fill func(step int) error) (string, error) {
+	start := time.Now()
+	loss := 0.0
+	for i := range steps {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		if err := fill(i); err != nil {
+			return "", err
+		}
+		if err := program.Run(); err != nil {
+			return "", err
+		}
+		loss += float64(program.Loss()) / float64(steps)
+		if math.IsNaN(loss) {
+			return "", errors.New("training diverged; lower the learning rate")
+		}
+		step, total := r.state.Epochs*steps+i+1, r.Epochs*steps
+		flooding := float32(math.Copysign(1, float64(program.Loss()-flood))) // the slope of |loss − flood|
+		r.step(program, r.state.Moments, step, total, flooding)
+		r.OnStep(step, total)
+	}
+	speed := float64(steps*r.Batch) / time.Since(start).Seconds()
+	return fmt.Sprintf("epoch %d/%d: loss %.4f, %.0f faces/s", r.state.Epochs+1, r.Epochs, loss, speed), nil
+}
