@@ -8,6 +8,9 @@ WEIGHTS := models/face/weights/mesh.onnx
 RUNTIME := $(ENV)/lib/libonnxruntime.so
 DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
+# The packages whose tests run under the race detector.
+CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live subject)
+
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 MIEN_DATA ?= $(abspath ../shared/data)
 MIEN_PEERS ?= $(abspath ../shared/peers)
@@ -58,7 +61,8 @@ dist: build
 test: lint build $(DEMO)
 	@command -v chromium >/dev/null || echo "The browser tests will skip: they need Chromium; on Debian that is the package chromium."
 	@test -d "$$MIEN_DATA" || echo "The accuracy tests will skip: MIEN_DATA does not name a folder of the data sets."
-	go test -timeout 15m ./...
+	go test -race -parallel 8 $(CONCURRENT)
+	go test -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
 
 lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
 	go vet ./...
