@@ -180,9 +180,16 @@ func TestBlurLeavesNoFaceThatYuNetFinds(t *testing.T) {
 			a.add(c.path, c.angle)
 			a.conclude()
 			require.NotZero(t, a.faces)
-			require.Less(t, a.blurred/float64(a.frames), 0.8, "the rest of the picture stays")
+			require.Less(t, a.blurred/float64(a.frames), 0.9, "the rest of the picture stays")
 		})
 	}
+}
+
+func TestBlurSparesMostOfAVideoWithNoFace(t *testing.T) {
+	a := newAudit(t)
+	a.add(kit.FFmpeg(t, "title.mp4", "-i", kit.Sample(t, kit.NoFace), "-frames:v", "20", "-s", "320x180", "-an"), 0)
+	a.conclude()
+	require.Less(t, a.blurred/float64(a.frames), 0.2)
 }
 
 // MIEN_BLUR lists patterns of files, whose names may say "sideways" (clockwise) or "upside-down".

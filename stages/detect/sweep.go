@@ -36,7 +36,7 @@ func Sweep(networks *face.Networks, f *codecs.Frame, thorough bool) ([]codecs.Bo
 		if slices.ContainsFunc(boxes, mostlyHolds) || whole(f).Intersect(d.Box).Area() == 0 {
 			continue
 		}
-		believed, err := plausible(networks, f.Picture, d)
+		believed, err := plausible(networks, f, d)
 		if err != nil {
 			return nil, err
 		}
@@ -102,19 +102,25 @@ func turnedViews(f *codecs.Frame, zoom, angle float64) []face.View {
 	return tiles
 }
 
-// plausible reports whether a detection is sure, or is seen at all on a closer look from any side.
-func plausible(networks *face.Networks, p *codecs.Picture, d face.Detection) (bool, error) {
+// plausible reports whether a detection is sure, or is seen again on a closer look from any side.
+func plausible(networks *face.Networks, f *codecs.Frame, d face.Detection) (bool, error) {
 	if d.Score >= sure {
 		return true, nil
 	}
+	// Any score will do for a small face. A large one is easier to see, and a false one would hide much.
+	least := float32(0)
+	if d.Box.W > float64(min(f.Width, f.Height))/5 {
+		least = 0.4
+	}
+	agrees := func(a face.Detection) bool { return a.Score >= least && a.Box.IoU(d.Box) > 0.2 }
 	around := face.Region{Centre: d.Box.Centre(), Side: d.Box.W * lookSize / lookFace}
 	for eighth := range 8 {
 		around.Angle = float64(eighth) * math.Pi / 4
-		again, err := networks.Detect(p, around.View(lookSize))
+		again, err := networks.Detect(f.Picture, around.View(lookSize))
 		if err != nil {
 			return false, err
 		}
-		if slices.ContainsFunc(again, func(a face.Detection) bool { return a.Box.IoU(d.Box) > 0.2 }) {
+		if slices.ContainsFunc(again, agrees) {
 			return true, nil
 		}
 	}
