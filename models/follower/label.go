@@ -12,6 +12,8 @@ import (
 type Face struct {
 	Photo codecs.Plane
 	Mesh  codecs.Mesh
+	// Review is what was found by looking at the photo. Most have none, and count as uncovered.
+	Review *Review
 }
 
 // Label returns the mesh of the clearest face in a photo: the mean of Google's fits to the photo and to
@@ -57,9 +59,9 @@ func Label(networks *face.Networks, photo codecs.Plane) (codecs.Mesh, error) {
 }
 
 // shares returns how often to draw each face, up to a common factor. Sharp photos count more, and so do
-// rare poses, shut eyes and open mouths.
+// rare poses, shut eyes, open mouths and reviewed photos.
 func shares(faces []Face) []float64 {
-	const sharper, balance, most = 2.5, 0.4, 30
+	const sharper, aside, balance, most = 2.5, 1.5, 0.4, 30
 	type kind struct{ trait, first, second int }
 	kinds := make([][]kind, len(faces))
 	counts := map[kind]float64{}
@@ -87,6 +89,10 @@ func shares(faces []Face) []float64 {
 			rarity = max(rarity, largest[k.trait]/counts[k])
 		}
 		weights[i] = min(math.Pow(rarity, balance), most)
+		if math.Abs(f.yaw()) > 35 {
+			weights[i] *= aside
+		}
+		weights[i] *= f.Review.weight()
 		if f.sharp() {
 			weights[i] *= sharper
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 
 	"github.com/fxamacker/cbor/v2"
@@ -84,17 +85,19 @@ func (l *Labeller) Faces(ctx context.Context, photos []codecs.Plane) (faces []Fa
 	for i, mesh := range meshes {
 		l.known[hashes[i]] = mesh
 		if len(mesh) > 0 {
-			faces = append(faces, Face{Photo: photos[i], Mesh: codecs.Mesh{Floats: mesh}})
+			faces = append(faces, Face{Photo: photos[i], Mesh: codecs.Mesh{Floats: mesh}, Review: reviewOf(hashes[i])})
 		}
 	}
 	return faces, nil
 }
 
-// Turned returns a turned copy of every other sharp face, if Google's mesh fits the copy.
+// Turned returns a turned copy of each sharp face that looks aside and of half of the rest, if Google's
+// mesh fits the copy.
 func (l *Labeller) Turned(ctx context.Context, faces []Face) ([]Face, error) {
 	var photos []codecs.Plane
 	for i, f := range faces {
-		if i%2 != 0 || !f.sharp() {
+		wanted := i%2 == 0 || math.Abs(f.yaw()) > 8
+		if !wanted || !f.sharp() || f.Review != nil {
 			continue
 		}
 		photo, err := f.Turned(uint64(i))

@@ -26,6 +26,8 @@ type Lesson struct {
 type Course struct {
 	faces   []Face
 	regions []face.Region
+	// aside has the sharp faces that are turned aside.
+	aside []Face
 	// due is the running sum of the faces' shares.
 	due         []float64
 	backgrounds []codecs.Plane
@@ -38,6 +40,9 @@ func NewCourse(faces []Face, backgrounds []codecs.Plane) *Course {
 	floats.CumSum(c.due, c.due)
 	for _, f := range faces {
 		c.regions = append(c.regions, face.Fit{Mesh: f.Mesh}.Region())
+		if f.sharp() && math.Abs(f.yaw()) > 25 {
+			c.aside = append(c.aside, f)
+		}
 	}
 	return c
 }
@@ -52,7 +57,7 @@ func (d dice) sign() float64                     { return float64(1 - 2*d.IntN(2
 
 // Lesson returns the lesson that a seed picks.
 func (c *Course) Lesson(seed uint64) (Lesson, error) {
-	const faceless = 0.16
+	const faceless = 0.18
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	index, _ := slices.BinarySearch(c.due, d.Float64()*c.due[len(c.due)-1])
 	teach := c.positive
@@ -104,40 +109,16 @@ func (c *Course) positive(f Face, region face.Region, d dice) (Lesson, error) {
 		}
 		return sum / float64(len(points))
 	}
-	const clear, covered = 0.15, 0.4
+	const clear, covered = 0.1, 0.35
 	eyes := ramp(max(hidden(leftEye), hidden(rightEye)), covered, clear)
 	mouth := ramp(hidden(lips), covered, clear)
-	return Lesson{Crop: crop, Target: slices.Concat(canvas.mesh.Floats, []float32{1, float32(eyes), float32(mouth)})}, nil
-}
-
-// negative shows what the mesh must not be said to fit: a background, or a face that is turned, out of
-// place or of another size.
-func (c *Course) negative(f Face, region face.Region, d dice) (lesson Lesson, err error) {
-	lesson.Target = make([]float32, face.FollowerValues)
-	lesson.Target[face.EyesLogit] = unknown
-	lesson.Target[face.MouthLogit] = unknown
-	away := d.between(0, 0.08)
-	switch kind := d.Float64(); {
-	case kind < 0.35:
-		lesson.Crop, err = c.background(d)
-		return lesson, err
-	case kind < 0.65:
-		region.Angle += d.between(65, 295) * degree
-		region.Side *= math.Exp(d.about(0.12))
-	case kind < 0.85:
-		away = d.between(0.3, 0.6)
-		region.Angle += d.about(25 * degree)
-	case kind < 0.97: // an ear, an eye, hair or a chin
-		away = d.between(0.1, 0.45)
-		region.Angle += d.about(25 * degree)
-		region.Centre = step(region.Centre, away*region.Side, d.between(0, 2*math.Pi))
-		region.Side *= d.between(0.2, 0.5)
-	default:
-		region.Side *= d.between(2.2, 3.5)
+	if f.Review != nil && f.Review.EyesCovered {
+		eyes = 0
 	}
-	region.Centre = step(region.Centre, away*region.Side, d.between(0, 2*math.Pi))
-	lesson.Crop, err = c.crop(f.Photo, distorted(region, d), d.chance(0.8), d)
-	return lesson, err
+	if f.Review != nil && f.Review.MouthCovered {
+		mouth = 0
+	}
+	return Lesson{Crop: crop, Target: slices.Concat(canvas.mesh.Floats, []float32{1, float32(eyes), float32(mouth)})}, nil
 }
 
 func step(from codecs.Point, length, heading float64) codecs.Point {
@@ -178,7 +159,7 @@ func cutOff(f Face, region face.Region, d dice) (Face, face.Region) {
 	}
 	toPart := codecs.Shift(float64(-left), float64(-top))
 	region.Centre = toPart.Apply(region.Centre)
-	return Face{Photo: part, Mesh: face.Moved(f.Mesh, toPart)}, region
+	return Face{Photo: part, Mesh: face.Moved(f.Mesh, toPart), Review: f.Review}, region
 }
 
 // depthIn returns how far inside a box a point is: less than 0 outside it.

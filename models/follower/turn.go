@@ -12,11 +12,14 @@ import (
 // sharp reports whether a face has as many pixels as the follower reads.
 func (f Face) sharp() bool { return face.Fit{Mesh: f.Mesh}.Box().H >= side }
 
+// yaw is in degrees.
+func (f Face) yaw() float64 { return float64(face.NewHead(f.Mesh).Pose().Yaw) }
+
 // Turned returns a photo of the face turned further aside, or else up or down, as a seed picks. Few
 // photos show a face beyond 30°. The photo is laid on the mesh as on a relief, and seen from elsewhere.
 func (f Face) Turned(seed uint64) (codecs.Plane, error) {
 	d := dice{rand.New(rand.NewPCG(seed, 1))}
-	yaw := float64(face.NewHead(f.Mesh).Pose().Yaw)
+	yaw := f.yaw()
 	if math.Abs(yaw) > 8 || d.chance(0.3) {
 		return turnAside(f, math.Copysign(d.between(15, 42)*degree, yaw))
 	}
