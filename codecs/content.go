@@ -1,10 +1,12 @@
 package codecs
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
 	"os"
+	"path/filepath"
 )
 
 // Content tells one file from another by samples of its bytes, so a long recording is known at once.
@@ -80,4 +82,18 @@ func digestOf(data io.Reader) (string, error) {
 	hash := sha256.New()
 	_, err := io.Copy(hash, data)
 	return hex.EncodeToString(hash.Sum(nil)[:12]), err
+}
+
+// RealPath returns the one spelling of a file's place: from the root, with no link among its folders.
+// A link to the file itself has a name of its own, and so counts as another file.
+func RealPath(path string) string {
+	folder, name := filepath.Split(path)
+	if !filepath.IsAbs(folder) {
+		working, _ := os.Getwd() // With no working folder, the path stays relative.
+		folder = cmp.Or(working, ".") + "/" + folder
+	}
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		folder = resolved
+	}
+	return filepath.Join(folder, name)
 }

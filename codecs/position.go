@@ -12,7 +12,7 @@ type Origin struct {
 
 // Start is what the mark of an epoch's start says of its stream.
 type Start struct {
-	// Path and Origin are a file's, and empty for a camera. Path is absolute, with no link in it.
+	// Path and Origin are a file's, and empty for a camera. Path is as RealPath gives it.
 	Path   string  `cbor:"1,keyasint,omitempty"`
 	Origin *Origin `cbor:"2,keyasint,omitempty"`
 	// Afresh is set if the epoch's rows replace all the earlier rows of the stream.

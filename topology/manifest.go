@@ -9,7 +9,6 @@ import (
 	"mien/internal/setting"
 	"mien/sinks/results"
 	"mien/stages"
-	"mien/topology/ingest"
 	"mien/topology/link"
 	"mien/topology/spec"
 )
@@ -36,7 +35,7 @@ func (p *process) manifest() results.Manifest {
 			add(value.Path, value.Text)
 		}
 		zoned := len(source.Zones.Watch)+len(source.Zones.Ignore) > 0
-		m.Inputs = append(m.Inputs, results.Input{Stream: source.Name, Path: ingest.RealPath(source), Zoned: zoned})
+		m.Inputs = append(m.Inputs, results.Input{Stream: source.Name, Path: source.RealPath(), Zoned: zoned})
 	}
 	for name, texts := range values {
 		m.Settings[name] = strings.Join(slices.Sorted(maps.Keys(texts)), ", ")

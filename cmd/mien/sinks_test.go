@@ -108,10 +108,8 @@ func TestResumeLeavesFinishedInputsAndKeepsToItsSettings(t *testing.T) {
 	done := codecs.Outcome{Status: codecs.Complete}
 	content, err := codecs.ContentOf(portrait)
 	require.NoError(t, err)
-	path, err := filepath.EvalSymlinks(portrait)
-	require.NoError(t, err)
 	require.Equal(t, []results.Input{
-		{Stream: portrait, Path: path, Content: &content, Run: runs[0].Run, Outcome: done},
+		{Stream: portrait, Path: codecs.RealPath(portrait), Content: &content, Run: runs[0].Run, Outcome: done},
 		{Stream: late, Path: late, Content: &content, Run: runs[1].Run, Outcome: done},
 	}, runs[1].Inputs)
 	require.True(t, runs[1].Ended.After(runs[1].Started))

@@ -76,7 +76,7 @@ func listInputs(manifest results.Manifest, streams map[codecs.Token]codecs.Posit
 		if _, known := streams[token]; !known {
 			stored := byName[plainName(input.Stream)]
 			if stored == "" && input.Path != "" {
-				stored = byPath[resolveLinks(input.Path)]
+				stored = byPath[codecs.RealPath(input.Path)]
 			}
 			token = cmp.Or(stored, token)
 		}
@@ -124,17 +124,8 @@ func fillPaths(home Output, streams map[codecs.Token]codecs.Position) {
 			continue
 		}
 		if path := inputs()[position.Name].Path; path != "" {
-			position.Path = resolveLinks(path)
+			position.Path = codecs.RealPath(path)
 			streams[token] = position
 		}
 	}
-}
-
-// resolveLinks returns a path with no link in it, or the same path if there is no such file.
-func resolveLinks(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return path
-	}
-	return resolved
 }

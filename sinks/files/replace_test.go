@@ -132,7 +132,7 @@ func TestNamesThatAreNotUTF8AreCountedAndReplaced(t *testing.T) {
 
 func TestManifestsTellEachFilesContentUnderItsStoredName(t *testing.T) {
 	dir := t.TempDir()
-	path := resolveLinks(kit.Write(t, dir+"/rec/a.mp4", "video"))
+	path := codecs.RealPath(kit.Write(t, dir+"/rec/a.mp4", "video"))
 	require.NoError(t, os.Symlink(dir+"/rec", dir+"/link"))
 	named := func(version int) []*codecs.Frame {
 		messages := recording("rec/a.mp4", 1, version)

@@ -39,7 +39,7 @@ type fileList struct {
 func (in *Ingest) runFiles(ctx context.Context, sources []spec.Source) {
 	list := &fileList{Ingest: in, count: len(sources), listed: map[string]int{}}
 	for _, source := range sources {
-		list.listed[RealPath(source)]++
+		list.listed[source.RealPath()]++
 	}
 	_ = retry.Do(ctx, link.ClaimPauses(), func() error { // It fails only when ctx ends.
 		sources = list.read(ctx, sources)

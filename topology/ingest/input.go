@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"mien/codecs"
 	"mien/codecs/video"
@@ -39,20 +38,8 @@ type input struct {
 	decodes func() error
 }
 
-// RealPath returns a file's path from the root, with no link in it. It is empty for a camera or a pipe.
-func RealPath(source spec.Source) string {
-	if source.Live() || source.URL == video.Stdin {
-		return ""
-	}
-	path, _ := filepath.Abs(source.URL) // With no working folder, there is no path to give.
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 func (in *Ingest) identify(ctx context.Context, source spec.Source) *input {
-	file := &input{name: source.Name, path: RealPath(source), again: in.Again}
+	file := &input{name: source.Name, path: source.RealPath(), again: in.Again}
 	file.format1 = func() string { return in.format1Identity(source) }
 	file.decodes = func() error {
 		frame, err := decode.OneFrame(ctx, source.URL, 0)

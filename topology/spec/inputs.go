@@ -1,15 +1,13 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-
-	"mien/codecs/video"
 )
 
 // Within a folder, these are taken for video and images.
@@ -30,7 +28,7 @@ func Sources(inputs []string, template Source, unusable func(path string, cause 
 		return nil, err
 	}
 	var sources []Source
-	seen := map[identity]bool{}
+	seen := map[string]bool{}
 	for i, input := range inputs {
 		paths := []string{input}
 		if info, err := os.Stat(input); err == nil && info.IsDir() {
@@ -45,7 +43,7 @@ func Sources(inputs []string, template Source, unusable func(path string, cause 
 			if err := source.settle(nil, func(path string) string { return path }); err != nil {
 				return nil, fmt.Errorf("the URL in input %d %w", i+1, err)
 			}
-			id := identify(source.URL)
+			id := cmp.Or(source.RealPath(), source.URL)
 			if !seen[id] {
 				seen[id] = true
 				sources = append(sources, source)
@@ -54,20 +52,6 @@ func Sources(inputs []string, template Source, unusable func(path string, cause 
 	}
 	numberNamesakes(sources)
 	return sources, nil
-}
-
-// identity is the same for all spellings of a file. What is no file has only its text.
-type identity struct {
-	device, inode uint64
-	text          string
-}
-
-func identify(input string) identity {
-	var stat syscall.Stat_t
-	if input == video.Stdin || hasScheme.MatchString(input) || syscall.Stat(input, &stat) != nil {
-		return identity{text: input}
-	}
-	return identity{device: stat.Dev, inode: stat.Ino}
 }
 
 // media lists the video and images below a folder. It follows links, except back to a folder above.

@@ -29,7 +29,7 @@ func TestSpellingsOfAFileCountOnce(t *testing.T) {
 
 	sources, err := fromCommandLine("./rec", "rec/", filepath.Join(dir, "rec"), "shortcut/a.mp4", "linked.mp4", "-", "-", "gone.mp4")
 	require.NoError(t, err)
-	require.Equal(t, []string{"./rec/a.mp4", "./rec/copy.mp4", "-", "gone.mp4"}, namesOf(sources))
+	require.Equal(t, []string{"./rec/a.mp4", "./rec/copy.mp4", "linked.mp4", "-", "gone.mp4"}, namesOf(sources))
 }
 
 func TestCamerasThatDifferInSecretsAloneAreNumbered(t *testing.T) {

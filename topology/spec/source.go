@@ -34,6 +34,14 @@ type Source struct {
 // Live reports whether the source is a camera.
 func (s Source) Live() bool { return hasScheme.MatchString(s.URL) || video.IsWebcam(s.URL) }
 
+// RealPath returns the one spelling of a file's path. It is empty for a camera and for standard input.
+func (s Source) RealPath() string {
+	if s.Live() || s.URL == video.Stdin {
+		return ""
+	}
+	return codecs.RealPath(s.URL)
+}
+
 // Camera returns how to reach a live source.
 func (s Source) Camera() video.Camera {
 	return video.Camera{URL: s.URL, Transport: s.Transport, Timeout: s.Timeout, Certificate: string(s.Certificate)}
