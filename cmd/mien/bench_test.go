@@ -65,11 +65,11 @@ func TestBenchCapacityOfAClusterLeavesItsSinksAlone(t *testing.T) {
 }
 
 func TestBenchNamesTheBottleneck(t *testing.T) {
-	// This model takes several times as long for a face as any other stage.
-	p := newPipeline(t, "sources: [{url: 'rtsp://127.0.0.1:1/real'}]\nstages: {infer: {model: pal}}")
-	report, got := measured(t, light("capacity", "-f", p.file, "--faces", "4", "--delay", "1ns")...)
+	// This descriptor takes several times as long for a face as any other stage.
+	p := newPipeline(t, "sources: [{url: 'rtsp://127.0.0.1:1/real'}]\nstages: {describe: {descriptors: [gabor]}}")
+	report, got := measured(t, "capacity", "-f", p.file, "--faces", "9", "--delay", "1ns", "--size", "480x270", "--fps", "5", "--runs", "1", "--duration", "2s")
 	require.Zero(t, got["carried"])
-	require.Equal(t, "infer", report.Cases[0].Bottleneck)
+	require.Equal(t, "describe", report.Cases[0].Bottleneck)
 }
 
 func TestBenchOfModelsAndWrongCalls(t *testing.T) {

@@ -120,7 +120,8 @@ func TestReportInABrowser(t *testing.T) {
 }
 
 func TestReportOfAggregatesShowsOnlyWindows(t *testing.T) {
-	group := kit.FFmpeg(t, "group.mp4", "-loop", "1", "-r", "2", "-t", "2", "-i", kit.Sample(t, kit.Group), "-vf", "scale=640:-2")
+	group := kit.FFmpeg(t, "group.mp4", "-ss", "8", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an", "-preset", "ultrafast",
+		"-vf", "fps=8,crop=360:360:260:0,split=3[a][b][c];[a][b][c]hstack=3")
 	dir := analyse(t, group, "--aggregates-only", "3")
 	require.Contains(t, mien(t, 1, "summarize", dir).stderr.String(), "only aggregates")
 	require.Contains(t, mien(t, 1, "annotate", dir, "--blur", "-o", dir+"/a.mp4").stderr.String(), "only aggregates")
