@@ -14,8 +14,6 @@ import (
 	"mien/models/expression"
 )
 
-const clipFrames = 472
-
 func TestClipBecomesTablesThatPyarrowReads(t *testing.T) {
 	dir := t.TempDir()
 	summary := mien(t, 0, "run", kit.Sample(t, kit.Clip), "-o", dir).stdout.String()
