@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"mien/sinks/destination"
@@ -79,17 +77,4 @@ func announce(output *destination.File, line string) {
 	if output.Path != destination.Stdout {
 		fmt.Println(line)
 	}
-}
-
-// writeFile has write fill a file that takes the place of the one at path only once it is whole.
-func writeFile(path string, write func(*os.File) error) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return failed(fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err)))
-	}
-	defer file.Cleanup() //nolint:errcheck // At worst a hidden file is left.
-	if err := write(file.File); err != nil {
-		return failed(err)
-	}
-	return failed(file.CloseAtomicallyReplace())
 }

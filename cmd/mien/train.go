@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/png"
 	"maps"
 	"os"
 	"runtime"
@@ -20,6 +19,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/train"
+	"mien/sinks/destination"
 )
 
 // training is a call of mien train.
@@ -28,6 +28,7 @@ type training struct {
 	output, method, folds, pairs, sheet string
 	also                                []string
 	size                                int
+	overwrite                           bool
 	augment                             float64
 }
 
@@ -63,6 +64,7 @@ scores it on that group, and keeps none.
 	flags.StringArrayVar(&t.also, "also", nil, "also train on the training split of this `DATA`, whose labels must be among those of the first")
 	flags.StringVar(&t.pairs, "pairs", "", "the `folder` of neutral and other faces that teaches derl's generator")
 	flags.StringVar(&t.sheet, "sheet", "", "draw what the generator makes of held-back faces in this PNG `file`")
+	flags.BoolVar(&t.overwrite, "overwrite", false, "let --sheet replace a file that this command did not write")
 	flags.StringVar(&t.method, "recipe", train.Usual, "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", "))
 	flags.IntVar(&t.Epochs, "epochs", 0, "passes over the training faces (default the recipe's)")
 	flags.IntVar(&t.Batch, "batch", 0, "faces in a step (default the recipe's)")
@@ -143,6 +145,14 @@ func (t *training) claimOutput() error {
 }
 
 func (t *training) run(ctx context.Context, data string) (err error) {
+	if t.sheet != "" {
+		const picture = destination.Picture("train")
+		sheet := destination.File{Path: t.sheet, Kind: picture.Kind(), Overwrite: t.overwrite}
+		if err := checkOutput(&sheet, append([]string{data, t.From}, t.Teachers...)...); err != nil {
+			return err
+		}
+		t.OnSheet = func(faces image.Image) error { return failed(picture.Write(sheet, faces)) }
+	}
 	if t.Data, err = openData(ctx, data, t.size); err != nil {
 		return err
 	}
@@ -159,11 +169,6 @@ func (t *training) run(ctx context.Context, data string) (err error) {
 		t.Pairs, err = withFinder(ctx, func(find dataset.Finder) ([]dataset.Pair, error) { return dataset.Pairs(t.pairs, t.Data.Size, find) })
 		if err != nil {
 			return failed(err)
-		}
-	}
-	if t.sheet != "" {
-		t.OnSheet = func(sheet image.Image) error {
-			return writeFile(t.sheet, func(file *os.File) error { return png.Encode(file, sheet) })
 		}
 	}
 	defer t.showProgress().clear()

@@ -44,3 +44,11 @@ func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
 	require.Equal(t, []any{"weeping", "laughing", nil}, []any{rows[2]["emotion"], rows[15]["emotion"], rows[15]["valence"]})
 	require.Greater(t, rows[15].Num("p_laughing"), 0.5)
 }
+
+func TestSheetDoesNotReplaceSomeoneElsesFile(t *testing.T) {
+	dir := t.TempDir()
+	photo := kit.Write(t, dir+"/holiday.png", "mine")
+	said := mien(t, 2, "train", dir, "--model", "derl", "-o", dir+"/derl.onnx", "--sheet", photo).stderr.String()
+	require.Contains(t, said, "--overwrite")
+	require.Equal(t, "mine", kit.Read(t, photo))
+}

@@ -46,11 +46,12 @@ func Open(path string, size int, find Finder) (*Set, error) {
 		return nil, err
 	}
 	list := listSheet
-	if isFERPlus(path) {
+	switch {
+	case isFERPlus(path):
 		return FERPlus(path)
-	} else if strings.TrimSuffix(info.Name(), ".bz2") == "fer2013.csv" {
+	case strings.TrimSuffix(info.Name(), ".bz2") == "fer2013.csv":
 		return FER2013(path)
-	} else if info.IsDir() {
+	case info.IsDir():
 		list = listFolders
 	}
 	photos, err := list(path)

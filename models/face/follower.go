@@ -13,8 +13,9 @@ import (
 // as descriptor.Image gives it. Its output has x, y and depth of each mesh point, in pixels of the crop,
 // and then three logits.
 const (
-	FollowerSize                  = 64
-	FollowerInput, FollowerOutput = "image", "answer"
+	FollowerSize   = 64
+	FollowerInput  = "image"
+	FollowerOutput = "answer"
 
 	FitLogit       = 3 * codecs.MeshPoints
 	EyesLogit      = FitLogit + 1

@@ -109,9 +109,9 @@ func (c *Course) positive(f Face, region face.Region, d dice) (Lesson, error) {
 		}
 		return sum / float64(len(points))
 	}
-	const clear, covered = 0.1, 0.35
-	eyes := ramp(max(hidden(leftEye), hidden(rightEye)), covered, clear)
-	mouth := ramp(hidden(lips), covered, clear)
+	const bare, covered = 0.1, 0.35
+	eyes := ramp(max(hidden(leftEye), hidden(rightEye)), covered, bare)
+	mouth := ramp(hidden(lips), covered, bare)
 	if f.Review != nil && f.Review.EyesCovered {
 		eyes = 0
 	}
