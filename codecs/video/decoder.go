@@ -89,6 +89,8 @@ type Frame struct {
 	// Damaged is set where the decoder had to guess a part of the picture.
 	Damaged bool
 	Tag     int64
+	// Skipped is set for a frame that was not decoded. It has only its times, and no picture.
+	Skipped bool
 
 	frame   *C.AVFrame
 	decoder *Decoder

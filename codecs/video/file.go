@@ -23,6 +23,11 @@ type File struct {
 	// Damage tells of the first fault that reading went past or stopped at.
 	Damage error
 
+	// Unwanted, if set, reports that the frame with this stamp will not be looked at, given the stamp of
+	// some frame that is shown before it. Such a frame is not decoded if no other builds on it.
+	Unwanted func(stamp, earlier float64) bool
+
+	skipper skipper
 	decoder *Decoder
 	// photo is the one frame of a file that FFmpeg does not decode, until it is taken.
 	photo  *C.AVFrame
@@ -96,8 +101,8 @@ func (f *File) Frames() int64 {
 	return cmp.Or(int64(f.stream.nb_frames), int64(max(float64(f.format.duration), 0)/C.AV_TIME_BASE/f.decoder.interval))
 }
 
-// Next returns the next frame, io.EOF after the last, or the context's error.
-func (f *File) Next() (*Frame, error) {
+// decodeNext returns the next frame that is decoded, io.EOF after the last, or the context's error.
+func (f *File) decodeNext() (*Frame, error) {
 	if photo := f.photo; photo != nil {
 		f.photo, f.frames = nil, 1
 		return &Frame{frame: photo, decoder: f.decoder}, nil
@@ -141,6 +146,8 @@ func (f *File) feed() {
 		f.ended, err = true, f.decoder.drain()
 	case packet.Size() == 0: // A repeat of the last frame, which the decoder would take for the end.
 		packet.Free()
+	case f.skip(packet):
+		packet.Free()
 	default:
 		if packet.packet.flags&C.AV_PKT_FLAG_CORRUPT != 0 {
 			f.damaged("a frame's data is incomplete")
@@ -154,13 +161,16 @@ func (f *File) feed() {
 
 func (f *File) damaged(cause string) {
 	if f.Damage == nil {
-		f.Damage = fmt.Errorf("damaged or cut off near frame %d (%s)", f.frames, cause)
+		f.Damage = fmt.Errorf("damaged or cut off near frame %d (%s)", f.frames+f.skipper.count, cause)
 	}
 }
 
 // Close ends the file. Its pictures stay valid.
 func (f *File) Close() {
 	freeFrame(f.photo)
+	if f.skipper.held != nil {
+		f.skipper.held.Free()
+	}
 	f.decoder.Close()
 	f.Input.Close()
 }

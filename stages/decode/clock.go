@@ -26,9 +26,15 @@ func (c *clock) read(f *video.Frame) float64 {
 		}
 		next = f.Stamp + c.offset
 	}
-	c.started, c.pts = true, next
-	return math.Round(next*1e6) / 1e6
+	c.started = true
+	c.pts = next
+	return microseconds(next)
 }
+
+// at returns the time of a frame that is yet to be read.
+func (c *clock) at(stamp float64) float64 { return microseconds(stamp + c.offset) }
+
+func microseconds(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 
 // sampler picks frames by time: the one nearest to each multiple of 1/fps, or all where fps is 0.
 type sampler struct {
@@ -41,14 +47,24 @@ func (s *sampler) take(pts float64) bool {
 	if s.fps == 0 {
 		return true
 	}
-	// A frame also serves a moment just after it, up to halfway to the next frame.
-	reach := math.Floor(pts*s.fps + min((pts-s.last)*s.fps/2, 0.499))
+	reach := s.reach(pts, s.last)
 	s.last = pts
 	if reach < s.due {
 		return false
 	}
 	s.due = reach + 1
 	return true
+}
+
+// reach returns the last multiple that a frame can serve. It also serves a moment just after it, up to
+// halfway to the next frame, which is taken to be as far off as the frame before.
+func (s *sampler) reach(pts, before float64) float64 {
+	return math.Floor(pts*s.fps + min((pts-before)*s.fps/2, 0.499))
+}
+
+// passesOver reports whether a frame will surely not be taken, given any frame that is shown before it.
+func (s *sampler) passesOver(pts, earlier float64) bool {
+	return s.fps > 0 && s.reach(pts, earlier) <= math.Floor(earlier*s.fps)
 }
 
 // liveClock turns a camera's timestamps into times that always rise. It follows the stamps while
@@ -72,5 +88,5 @@ func (c *liveClock) read(stamp float64, stamped bool, arrival int64) (float64, i
 		c.pts += step
 	}
 	c.stamp, c.stamped, c.arrival = stamp, stamped, arrival
-	return math.Round(c.pts*1e6) / 1e6, arrival
+	return microseconds(c.pts), arrival
 }

@@ -151,3 +151,40 @@ func TestLiveClockBridgesJumps(t *testing.T) {
 	}
 	require.InDeltaSlice(t, []float64{0, 0.04, 0.09, 0.13, 0.18, 0.22}, got, 1e-6)
 }
+
+func TestSkippingUnwantedFramesChangesNoChosenOne(t *testing.T) {
+	type chosen struct {
+		index int64
+		pts   float64
+		luma  string
+	}
+	read := func(path string, fps float64, skip bool) (frames []chosen, decoded int) {
+		file, err := OpenFile(t.Context(), path, Selection{FPS: fps}, 2)
+		require.NoError(t, err)
+		defer file.Close()
+		if !skip {
+			file.file.Unwanted = nil
+		}
+		for f, _ := file.Next(); f != nil; f, _ = file.Next() {
+			frames = append(frames, chosen{f.Index, f.PTS, string(f.Picture.Y.Row(f.Height/2)) + string(f.Picture.Y.Row(f.Height-8))})
+			f.DropPicture()
+		}
+		require.NoError(t, file.file.Damage)
+		return append(frames, chosen{index: file.index}), file.file.Decoded()
+	}
+	const long = "testsrc=s=64x48:r=30000/1001:d=8"
+	bFrames := []string{"-pix_fmt", "yuv420p", "-x264-params", "bframes=3:b-adapt=0:keyint=50:open-gop=1"}
+	steady := generate(t, "steady.mp4", long, bFrames...)
+	for _, path := range []string{
+		steady,
+		kit.FFmpeg(t, "trimmed.mp4", "-ss", "1.1", "-i", steady, "-c", "copy"),
+		generate(t, "variable.mkv", long, append(bFrames, "-vf", "setpts=(N+N*N/200)/30/TB", "-fps_mode", "vfr")...),
+	} {
+		for _, fps := range []float64{0.7, 2, 5, 10, 29} {
+			want, all := read(path, fps, false)
+			got, decoded := read(path, fps, true)
+			require.Equal(t, want, got, "%s at %v", path, fps)
+			require.True(t, fps > 2 || decoded < all*3/4, "%d of %d frames of %s are decoded", decoded, all, path)
+		}
+	}
+}

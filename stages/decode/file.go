@@ -36,7 +36,16 @@ type Selection struct {
 // OpenFile opens a file, to be decoded on so many threads. It stops when ctx ends.
 func OpenFile(ctx context.Context, path string, selection Selection, threads int) (*File, error) {
 	file, err := video.OpenFile(ctx, path, threads)
-	return &File{file: file, selection: selection, sampler: sampler{fps: selection.FPS}}, err
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file, selection: selection, sampler: sampler{fps: selection.FPS}}
+	if selection.FPS > 0 {
+		file.Unwanted = func(stamp, earlier float64) bool {
+			return f.clock.started && f.sampler.passesOver(f.clock.at(stamp), f.clock.at(earlier))
+		}
+	}
+	return f, nil
 }
 
 // Next returns the next frame, or else how the file ended.
@@ -52,6 +61,10 @@ func (f *File) Next() (*codecs.Frame, *codecs.Outcome) {
 			return nil, f.outcome(io.EOF)
 		}
 		f.index++
+		if decoded.Skipped {
+			f.sampler.last = pts
+			continue
+		}
 		if !f.sampler.take(pts) || index < f.selection.From {
 			decoded.Free()
 			continue
