@@ -104,11 +104,18 @@ func windows(labels []string) Table {
 		Columns: append(streamColumns("When its first frame arrived.", func(r row) int64 { return r.Window.Time }),
 			seconds("start", "On the scale of `pts`.", func(r row) float64 { return r.Window.Start }),
 			seconds("end", "The first `pts` that is not in it.", func(r row) float64 { return r.Window.End }),
-			integer("tracks", "", "The tracks whose expression was read in it.", func(r row) (int64, bool) { return int64(r.Window.Tracks), true }),
+			integer("tracks", "", "The tracks that had a usable face in it.", func(r row) (int64, bool) { return int64(r.Window.Tracks), true }),
 		),
 	}
 	for i, label := range labels {
-		t.Columns = append(t.Columns, element("p_"+label, "", "The mean over their faces. Null if there were none.", i, func(r row) Floats { return r.Window.Means }))
+		t.Columns = append(t.Columns, element("p_"+label, "", "The mean over their usable faces. Null if there were none.", i, func(r row) Floats { return r.Window.Means }))
 	}
+	usable := double("usable", "s", "The time in it with a usable face, summed over the tracks.", func(r row) (float64, bool) {
+		if r.Window.Usable == nil {
+			return 0, false
+		}
+		return *r.Window.Usable, true
+	})
+	t.Columns = append(t.Columns, usable)
 	return t
 }

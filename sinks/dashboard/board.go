@@ -53,10 +53,12 @@ type second struct {
 	Dropped  int64 `json:"dropped"`
 	Frames   int   `json:"frames"`
 	Faces    int   `json:"faces"`
-	Withheld bool  `json:"withheld"`
+	// Usable counts the faces that are usable and not static.
+	Usable   int  `json:"usable"`
+	Withheld bool `json:"withheld"`
 	// Delay is the longest, in milliseconds.
 	Delay int64 `json:"delay"`
-	// Sums has each label's probability, summed over the faces that are not static.
+	// Sums has each label's probability, summed over the usable faces.
 	Sums []float32 `json:"sums"`
 }
 
@@ -103,10 +105,13 @@ func (b *Board) Write(frames []*codecs.Frame) error {
 			continue
 		}
 		s := c.at(now.Unix())
-		s.Frames, s.Faces, s.Withheld = s.Frames+1, s.Faces+len(f.Faces), f.Withheld
+		s.Frames++
+		s.Faces += len(f.Faces)
+		s.Withheld = f.Withheld
 		s.Delay = max(s.Delay, now.Sub(f.Arrival()).Milliseconds())
 		for _, face := range f.Faces {
-			if !face.Static {
+			if face.Usable() && !face.Static {
+				s.Usable++
 				s.add(face.Probabilities)
 			}
 		}

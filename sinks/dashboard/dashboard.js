@@ -13,15 +13,17 @@ function current(camera, now) {
   return {
     rate: total(seconds, analysed) / 3, dropping: total(seconds, 'dropped') > 0,
     delay: frames ? Math.max(...seconds.map(s => s.delay)) : NaN,
-    faces: last?.frames && !last.withheld ? last.faces / last.frames : NaN, sums: last?.sums,
+    faces: last?.frames && !last.withheld ? last.faces / last.frames : NaN,
+    usable: last?.frames && !last.withheld ? last.usable / last.frames : NaN, sums: last?.sums,
   };
 }
 
 function overview(cameras) {
-  return h('section', {}, table(['Camera', 'Health ', 'Frames/s', 'Dropped', 'Delay', 'Faces', 'Expressions now '], cameras.map(c => [
+  return h('section', {}, table(['Camera', 'Health ', 'Frames/s', 'Dropped', 'Delay', 'Faces', 'Usable', 'Expressions now '], cameras.map(c => [
     h('button', {'aria-pressed': c.name === chosen, onclick() { chosen = c.name; refresh(); }}, c.name),
     !c.up ? h('span', {class: 'bad'}, '■ down') : c.dropping ? h('span', {class: 'bad'}, '▲ dropping') : h('span', {class: 'good'}, '● up'),
-    fixed(c.rate, 1), count(c.dropped), fixed(c.delay, 0, ' ms'), fixed(c.faces, 0), data.stored && c.up ? shares(data.labels, c.sums) : NONE])),
+    fixed(c.rate, 1), count(c.dropped), fixed(c.delay, 0, ' ms'), fixed(c.faces, 0), fixed(c.usable, 0),
+    data.stored && c.up ? shares(data.labels, c.sums) : NONE])),
     data.stored && legend(data.labels));
 }
 

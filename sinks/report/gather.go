@@ -15,7 +15,7 @@ type tally struct {
 	Start  float64 `json:"start"`
 	End    float64 `json:"end"`
 	Frames int     `json:"frames"`
-	// Usable counts the frames with a face of good quality, and Shares the faces by their expression.
+	// Usable counts the frames with a face of good quality, and Shares those faces by their expression.
 	Usable   int    `json:"usable"`
 	Shares   []int  `json:"shares"`
 	Episodes int    `json:"episodes"`
@@ -146,7 +146,8 @@ func (g *gathering) faces() error {
 	}
 	photo := ""
 	return g.Scan("faces", columns, func(row results.Row) error {
-		s, read := g.stream(row.Text(faceStream)), row.Known(faceValues)
+		s := g.stream(row.Text(faceStream))
+		usable := row.Known(faceValues) && row.Float(faceQuality) >= codecs.GoodQuality
 		if s.latest < row.Float(facePTS) || s.Faces == 0 { // between frames
 			g.check()
 		}
@@ -156,7 +157,7 @@ func (g *gathering) faces() error {
 		s.Faces++
 		if s != g.photos {
 			t := g.trackOf(s, row)
-			best := t.add(row, values, read, g.limit)
+			best := t.add(row, values, usable, g.limit)
 			if best && g.landmarks {
 				t.best.Landmarks = slices.Clone(row.List(len(columns) - 1))
 			}
@@ -164,7 +165,7 @@ func (g *gathering) faces() error {
 			photo = strings.Clone(row.Text(faceStream))
 			s.counted = -1
 		}
-		if read && !row.Flag(faceStatic) {
+		if usable && !row.Flag(faceStatic) {
 			s.add(row, values[:len(s.Shares)], g.limit)
 		}
 		return nil
@@ -178,7 +179,7 @@ func (s *stream) add(row results.Row, probabilities codecs.Floats, limit int) {
 	for i, p := range probabilities {
 		bin[binProbabilities+i] += p
 	}
-	if row.Float(faceQuality) >= codecs.GoodQuality && s.counted != row.Int(faceFrame) {
+	if s.counted != row.Int(faceFrame) {
 		s.Usable++
 		s.counted = row.Int(faceFrame)
 		bin[binUsable]++
@@ -197,20 +198,17 @@ func (g *gathering) trackOf(s *stream, row results.Row) *track {
 }
 
 // add counts a face, and reports whether it is the best view so far.
-func (t *track) add(row results.Row, values codecs.Floats, read bool, limit int) (best bool) {
+func (t *track) add(row results.Row, values codecs.Floats, usable bool, limit int) (best bool) {
 	pts, quality := row.Float(facePTS), row.Float(faceQuality)
 	bin := t.series.bin(pts, limit)
 	t.see(pts)
-	if !read {
-		return false
-	}
-	t.Shares[values[:len(t.Shares)].Top()]++
-	bin[0]++
-	for i, v := range values {
-		bin[1+i] += v
-	}
-	if quality >= codecs.GoodQuality {
+	if usable {
 		t.Usable++
+		t.Shares[values[:len(t.Shares)].Top()]++
+		bin[0]++
+		for i, v := range values {
+			bin[1+i] += v
+		}
 	}
 	if row.Flag(faceStatic) {
 		t.static++

@@ -88,7 +88,7 @@ fill(document.body, {}, [
   h('section', {}, table(['Stream', 'Length', 'Frames', 'Usable', 'Tracks', 'Episodes', 'Share of each expression '], rows), legend(data.labels),
     all.Streams > data.streams.length && h('p', {class: 'soft'}, `${plural(all.Streams - data.streams.length, 'shorter stream')} not shown.`)),
   sections.map(section => h('section', {class: 'stream'}, section)),
-  h('footer', {}, h('p', {}, CAVEAT, ' A usable face has a quality of 0.4 or more. Static faces are left out of a stream’s figures.',
+  h('footer', {}, h('p', {}, CAVEAT, ' Every figure is of usable faces, whose quality is 0.4 or more. Static faces are left out of a stream’s figures.',
     all.Episodes > data.marked && ` The longest ${count(data.marked)} episodes of the tracks shown are marked and listed.`),
   h('p', {}, `Model ${data.model || 'not recorded'} · Mien ${data.version}`)),
 ]);

@@ -30,7 +30,8 @@ func New(labels []string) *Tally {
 // Write counts frames, which must be the next of their streams.
 func (t *Tally) Write(frames []*codecs.Frame) error {
 	for _, f := range frames {
-		t.Episodes, t.withheld = t.Episodes+len(f.Episodes), f.Withheld || t.withheld
+		t.Episodes += len(f.Episodes)
+		t.withheld = t.withheld || f.Withheld
 		if !f.Analysed() {
 			delete(t.newest, f.Stream)
 			continue
@@ -46,7 +47,7 @@ func (t *Tally) Write(frames []*codecs.Frame) error {
 				t.Tracks++
 				t.newest[f.Stream] = max(t.newest[f.Stream], face.Track)
 			}
-			if len(face.Probabilities) == len(t.labels) {
+			if face.Usable() && len(face.Probabilities) == len(t.labels) {
 				t.expressions[face.Probabilities.Top()]++
 			}
 		}
@@ -78,7 +79,7 @@ func (t *Tally) Report(elapsed time.Duration, dir string) string {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(t.expressions[b], t.expressions[a]) })
 	if read > 0 {
-		line("expressions", "of %d faces that could be read", read)
+		line("expressions", "of %d usable faces", read)
 		for _, i := range order {
 			share := float64(t.expressions[i]) / float64(read)
 			line("  "+t.labels[i], "%s", strings.TrimRight(fmt.Sprintf("%5.1f%% %s", 100*share, strings.Repeat("█", int(30*share+0.5))), " "))

@@ -40,7 +40,7 @@ function table(heads, rows) {
 // shares is a bar with a part for each label, largest first.
 function shares(labels, amounts) {
   const total = sum(amounts ?? []);
-  if (!total) return h('span', {class: 'soft'}, 'no face read');
+  if (!total) return h('span', {class: 'soft'}, 'no usable face');
   const parts = labels.map((label, i) => ({label, i, share: amounts[i] / total})).filter(p => p.share >= 0.005).sort((a, b) => b.share - a.share);
   const name = p => `${p.label} ${percent(p.share)}`;
   return h('div', {class: 'shares', role: 'img', 'aria-label': parts.map(name).join(', ')}, parts.map(p => h('span', {

@@ -35,9 +35,13 @@ func (s *steadier) read(face *codecs.Face, gap float64) {
 	for i, v := range face.Landmarks {
 		face.Landmarks[i] = s.landmarks[i].read(v, gap, size/100)
 	}
+	// Upside down, roll passes from 180° to -180°, which is no jump.
+	lastRoll := s.pose[2].input
+	face.Pose.Roll = float32(lastRoll + math.Remainder(float64(face.Pose.Roll)-lastRoll, 360))
 	for i, angle := range []*float32{&face.Pose.Yaw, &face.Pose.Pitch, &face.Pose.Roll} {
 		*angle = s.pose[i].read(*angle, gap, 4)
 	}
+	face.Pose.Roll = float32(math.Remainder(float64(face.Pose.Roll), 360))
 	for i, v := range face.Position[:min(len(face.Position), len(s.position))] {
 		face.Position[i] = s.position[i].read(v, gap, 30)
 	}

@@ -79,7 +79,7 @@ func (s *stream) read(f *codecs.Frame) {
 		}
 		s.tracks[face.Track].read(f, face, s.step)
 	}
-	s.window.add(f.Faces, s.tracks)
+	s.window.add(f.Faces, s.step, s.tracks)
 	f.Episodes = s.settleTracks()
 
 	if s.settings.AggregatesOnly > 0 {

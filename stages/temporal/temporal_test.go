@@ -139,6 +139,8 @@ func TestWindowsNeedPeopleWhoAreThereTogether(t *testing.T) {
 	require.Empty(t, r.faces)
 	require.Empty(t, r.episodes)
 	require.Len(t, r.windows, 2)
+	require.InDelta(t, 2, *r.windows[0].Usable, 1e-9, "two people for a second")
+	r.windows[0].Usable = nil
 	require.Equal(t, codecs.Window{Start: 2, End: 4, Tracks: 2, Means: codecs.Floats{0.5, 0.5, 0}}, r.windows[0])
 }
 
@@ -224,4 +226,29 @@ func TestLongWindowKeepsFewGroupsAndCountsEachTrackOnce(t *testing.T) {
 	}
 	require.Equal(t, len(tracks), r.windows[0].Tracks)
 	require.InDelta(t, happiness, r.windows[0].Means[1], 1e-6)
+}
+
+func TestWindowsCountUsableFacesAlone(t *testing.T) {
+	r := play(settings, 10, 4, true, func(pts float64) []codecs.Face {
+		poor := person(1, pts, 0.9)
+		poor.Quality = 0.3
+		if pts < 2 {
+			return []codecs.Face{poor}
+		}
+		return []codecs.Face{poor, person(2, pts, 0.25)}
+	})
+	require.Equal(t, codecs.Window{End: 2, Usable: new(0.0)}, r.windows[0])
+	require.Equal(t, 1, r.windows[1].Tracks)
+	require.Equal(t, codecs.Floats{0.75, 0.25, 0}, r.windows[1].Means)
+}
+
+func TestRollOfAnUpsideDownFaceStaysNear180(t *testing.T) {
+	r := play(settings, 30, 2, true, func(pts float64) []codecs.Face {
+		f := person(1, pts, 0)
+		f.Pose.Roll = float32(math.Remainder(180+3*math.Sin(9*pts), 360))
+		return []codecs.Face{f}
+	})
+	for _, f := range r.faces {
+		require.InDelta(t, 178.5, math.Abs(float64(f.Pose.Roll)), 1.501)
+	}
 }

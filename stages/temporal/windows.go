@@ -7,7 +7,7 @@ import (
 	"mien/codecs"
 )
 
-// window gathers the faces of a stretch of time. Whether a face was a person's or a picture's is known
+// window gathers the usable faces of a stretch of time. Whether a face was a person's or a picture's is known
 // only later, so the sums are kept apart until the window closes or the face's track ends.
 type window struct {
 	start, end float64
@@ -33,12 +33,15 @@ type member struct {
 type group struct {
 	tracks []int64
 	frames int
+	// seconds is the time that those frames stand for.
+	seconds float64
 	// sums has the probabilities of each track in turn.
 	sums []float64
 }
 
 type total struct {
 	tracks, faces int
+	seconds       float64
 	sums          []float64
 }
 
@@ -57,13 +60,13 @@ func newWindow(f *codecs.Frame, settings *Settings, labels int) window {
 	}
 }
 
-// add takes the faces of a frame, which their tracks have read.
-func (w *window) add(faces []codecs.Face, tracks map[int64]*track) {
+// add takes the faces of a frame that stands for step seconds. Their tracks have read them.
+func (w *window) add(faces []codecs.Face, step float64, tracks map[int64]*track) {
 	var ids []int64
 	var values []float32
 	for _, face := range faces {
 		w.members[face.Track] = member{static: face.Static, alive: tracks[face.Track].life.shown}
-		if len(face.Probabilities) == w.labels {
+		if face.Usable() && len(face.Probabilities) == w.labels {
 			ids = append(ids, face.Track)
 			values = append(values, face.Probabilities...)
 		}
@@ -74,6 +77,7 @@ func (w *window) add(faces []codecs.Face, tracks map[int64]*track) {
 		w.groups = append(w.groups, group{tracks: ids, sums: make([]float64, len(values))})
 	}
 	w.groups[i].frames++
+	w.groups[i].seconds += step
 	for j, v := range values {
 		w.groups[i].sums[j] += float64(v)
 	}
@@ -119,6 +123,7 @@ func (w *window) sum(g group, into *total, photo bool) (people []int64) {
 	}
 	for _, id := range people {
 		into.faces += g.frames
+		into.seconds += g.seconds
 		first := slices.Index(g.tracks, id) * w.labels
 		for label := range into.sums {
 			into.sums[label] += g.sums[first+label]
@@ -142,7 +147,7 @@ func (w *window) row(end float64, photo bool) *codecs.Window {
 	if all.faces == 0 && w.minPeople > 0 {
 		return nil
 	}
-	row := &codecs.Window{Start: w.start, End: end, Time: w.time, Tracks: all.tracks + len(uncounted)}
+	row := &codecs.Window{Start: w.start, End: end, Time: w.time, Tracks: all.tracks + len(uncounted), Usable: &all.seconds}
 	if all.faces > 0 {
 		for _, sum := range all.sums {
 			row.Means = append(row.Means, float32(sum/float64(all.faces)))
