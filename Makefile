@@ -13,7 +13,6 @@ CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(ad
 
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 MIEN_DATA ?= $(abspath ../shared/data)
-MIEN_PEERS ?= $(abspath ../shared/peers)
 OUT ?= out
 PREFIX ?= $(HOME)/.local
 export VIDEO OUT PREFIX
@@ -22,7 +21,7 @@ ifneq ($(words $(CURDIR)),1)
 $(error The path of this folder has a space in it, which the C toolchain's flags cannot carry. Move the folder)
 endif
 
-export MIEN_DATA MIEN_PEERS
+export MIEN_DATA
 # The pinned tools come before the system's, whose FFmpeg may be of any age.
 export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(ENV)/bin:$(PATH)
 export PKG_CONFIG := $(ENV)/bin/pkg-config
@@ -39,7 +38,7 @@ UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv
 	[(pathlib.Path(to) / n.split("/")[-1]).write_bytes(zipfile.ZipFile(wheel).read(n)) for n in names]'
 
 .DELETE_ON_ERROR:
-.PHONY: build run install dist test lint trials bench go clean toolchain
+.PHONY: build run install dist test lint trials bench peers go clean toolchain
 
 build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
 	go build -o bin/mien ./cmd/mien
@@ -76,12 +75,13 @@ trials: build $(DEMO) $(TOOLS)/ready
 	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' ./cmd/mien
 
 # The figures of docs/performance.md.
-bench: build $(DEMO) $(TOOLS)/ready $(if $(wildcard $(MIEN_PEERS)/peer.py),$(DEPS)/peers/ready $(DEPS)/slow-peers/ready)
+bench: build $(DEMO) $(TOOLS)/ready peers
 	bin/mien bench
 	go test -timeout 60m -run '^$$' -bench . -benchtime 1x ./cmd/mien
-	@test -f "$$MIEN_PEERS/peer.py" || { echo "The comparison needs peer.py in the folder MIEN_PEERS, and the data sets in MIEN_DATA" >&2; exit 1; }
-	ORT_DISABLE_TELEMETRY=1 $(DEPS)/peers/bin/python bench/peers/model_peer.py "$$MIEN_PEERS/baseline-expression.onnx" models/expression/weights/dual-channel.onnx
-	$(PYTHON) bench/peers/compare.py
+
+# Mien against its peers: on the data sets if they are there, and else on the demo clip.
+peers: build $(DEMO) $(DEPS)/peers/ready $(if $(wildcard $(MIEN_DATA)),$(DEPS)/slow-peers/ready)
+	$(PYTHON) bench/peers/compare.py $(if $(wildcard $(MIEN_DATA)),,$(DEMO))
 
 # The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
 go: $(RUNTIME) $(WEIGHTS) | toolchain

@@ -1,8 +1,8 @@
 """Times Mien and its peers in turn on the same inputs, and prints Markdown tables. make bench runs it.
 
-Usage: python compare.py [clips] [other-clips] [pairs] [slow] [photos]
+Usage: python compare.py [clips] [other-clips] [pairs] [slow] [photos] [CLIP]...
 
-MIEN_PEERS/peer.py takes a peer's name and a clip, and prints frames, faces and seconds as JSON.
+The named parts need the data sets in MIEN_DATA. A clip of your own does not; without them, yunet is left out.
 Mien's time is its whole process; a peer's is its loop over the frames alone, except for one photo.
 The peer to beat is the fastest that finds at least 70% as many faces as yunet.
 """
@@ -24,6 +24,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ["MIEN_DATA"])
+RIVALS = ["mediapipe", "yunet"] if DATA.is_dir() else ["mediapipe"]
 ROUNDS, FRAMES = 3, 1000
 CLIPS = ["expressions-360p.mp4", "one-face-720p.mp4", "three-faces-720p.mp4", "five-faces-720p.mp4"]
 
@@ -48,7 +49,7 @@ def loop(clip: Path, folder: Path) -> Path:
 
 def peer(name: str, clip: Path) -> Result:
     python = ROOT / ".deps" / ("slow-peers" if name in ("deepface", "fer") else "peers") / "bin" / "python"
-    result = json.loads(output(python, Path(os.environ["MIEN_PEERS"]) / "peer.py", name, clip).splitlines()[-1])
+    result = json.loads(output(python, Path(__file__).with_name("peer.py"), name, clip).splitlines()[-1])
     return Result(result["frames"] / result["seconds"], result["faces"])
 
 
@@ -87,13 +88,13 @@ def race(clips: list[Path]) -> None:
     header("clip", "decoding to BGR", "mediapipe", "yunet", "Mien", "ratio")
     ratios = []
     for clip in clips:
-        peers = {name: partial(peer, name, clip) for name in ("decode", "mediapipe", "yunet")}
+        peers = {name: partial(peer, name, clip) for name in ("decode", *RIVALS)}
         got = best({"mien": partial(mien, clip), **peers})
-        rivals = [name for name in ("mediapipe", "yunet") if got[name].faces >= 0.7 * got["yunet"].faces]
+        rivals = [name for name in RIVALS if got[name].faces >= 0.7 * got[RIVALS[-1]].faces]
         rival = max(rivals, key=lambda name: got[name].rate)
         ratios.append(got["mien"].rate / got[rival].rate)
         ratio = f"{ratios[-1]:.2f}× {rival}"
-        row(clip.name, f"{got['decode'].rate:.0f}", got["mediapipe"], got["yunet"], got["mien"], ratio)
+        row(clip.name, f"{got['decode'].rate:.0f}", got["mediapipe"], got.get("yunet", ""), got["mien"], ratio)
     row("geometric mean", "", "", "", "", f"{statistics.geometric_mean(ratios):.2f}×")
 
 
@@ -159,4 +160,7 @@ if __name__ == "__main__":
     print("Frames a second, and in brackets the faces found; the best of three runs.")
     for chosen in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[chosen](Path(scratch))
+            if chosen in parts:
+                parts[chosen](Path(scratch))
+            else:
+                race([loop(Path(chosen), Path(scratch))])
