@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mien/codecs"
+	"mien/models/inference"
 )
 
 const (
@@ -43,10 +44,22 @@ func (r Region) View(size int) View {
 	return View{toFrame, size, size}
 }
 
+// Detector is BlazeFace. It is safe for concurrent use.
+type Detector struct{ session *inference.Session }
+
+// OpenDetector loads the network.
+func OpenDetector(device inference.Device) (*Detector, error) {
+	session, err := open("detector", device, "boxes", "logits")
+	return &Detector{session}, err
+}
+
+// Close frees the network.
+func (n *Detector) Close() { n.session.Close() }
+
 // Detect returns the faces in a view, best first.
-func (n *Networks) Detect(p *codecs.Picture, v View) ([]Detection, error) {
-	s := n.scratch.Get().(*scratch)
-	defer n.scratch.Put(s)
+func (n *Detector) Detect(p *codecs.Picture, v View) ([]Detection, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	columns, rows := v.Width/cell, v.Height/cell
 	s.input[0].Resize(1, 3, v.Height, v.Width)
 	s.outputs[0].Resize(1, 16, rows, columns)
@@ -54,7 +67,7 @@ func (n *Networks) Detect(p *codecs.Picture, v View) ([]Detection, error) {
 	if err := s.cropper.Crop(s.input[0].Data, -1, 1, p, v.ToFrame, v.Width, v.Height); err != nil {
 		return nil, err
 	}
-	if err := n.detector.Run(s.input[:], s.outputs[:]); err != nil {
+	if err := n.session.Run(s.input[:], s.outputs[:]); err != nil {
 		return nil, err
 	}
 

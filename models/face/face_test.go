@@ -17,7 +17,6 @@ import (
 	"mien/models/face"
 	"mien/models/inference"
 	"mien/stages/decode"
-	"mien/stages/detect"
 )
 
 func vector(m codecs.Mesh, i int) r3.Vec {
@@ -39,9 +38,15 @@ func TestMeanMesh(t *testing.T) {
 		require.NoError(t, err)
 		frame, _ := file.Next()
 		file.Close()
-		leads := detect.NewScout(networks, detect.Filter{}).Process([]*codecs.Frame{frame})
-		detect.NewTracker(networks, detect.Filter{}, nil).Process(leads)
-		mesh, centre := frame.Faces[0].Mesh, r3.Vec{}
+		side := float64(frame.Width)
+		found, err := networks.Detect(frame.Picture, face.Region{Centre: codecs.Point{X: side / 2, Y: side / 2}, Side: side}.View(128))
+		require.NoError(t, err)
+		fit, err := networks.Fit(frame.Picture, found[0].Region())
+		require.NoError(t, err)
+		fit, err = networks.Fit(frame.Picture, fit.Region())
+		require.NoError(t, err)
+		frame.DropPicture()
+		mesh, centre := fit.Mesh, r3.Vec{}
 		for i := range sums {
 			centre = r3.Add(centre, r3.Scale(1.0/codecs.MeshPoints, vector(mesh, i)))
 		}

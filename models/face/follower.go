@@ -64,7 +64,10 @@ func NewFollower(file []byte, device inference.Device) (*Follower, error) {
 // Close frees the network.
 func (f *Follower) Close() { f.session.Close() }
 
-// Sight is the follower's answer for a region. Its Patch is nil: Region.Patch cuts one.
+// Seen is the probability from which the eyes or the mouth count as seen.
+const Seen = 0.5
+
+// Sight is the follower's answer for a region.
 type Sight struct {
 	// Score is low unless the face is upright in the region, within about 45°.
 	Fit

@@ -1,4 +1,5 @@
-// Package face finds faces and fits a mesh to them, with Google's BlazeFace and face mesh.
+// Package face finds faces with Google's BlazeFace, and fits a mesh to them with our own follower. Google's
+// face mesh is the follower's teacher.
 package face
 
 import (
@@ -12,16 +13,10 @@ import (
 )
 
 // Models names the networks, for the metadata of results.
-const Models = "BlazeFace full range, MediaPipe face mesh and iris"
+const Models = "BlazeFace full range, Mien's follower, MediaPipe iris"
 
 //go:embed weights
 var weights embed.FS
-
-// Networks holds the detector and the mesh. It is safe for concurrent use.
-type Networks struct {
-	detector, mesh *inference.Session
-	scratch        sync.Pool
-}
 
 // scratch is the memory of one run of a network.
 type scratch struct {
@@ -30,14 +25,22 @@ type scratch struct {
 	outputs [2]inference.Tensor
 }
 
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Networks holds the detector and Google's mesh. It is safe for concurrent use.
+type Networks struct {
+	*Detector
+	mesh *inference.Session
+}
+
 // Open loads the networks.
 func Open(device inference.Device) (n *Networks, err error) {
-	n = &Networks{scratch: sync.Pool{New: func() any { return new(scratch) }}}
-	if n.detector, err = open("detector", device, "boxes", "logits"); err != nil {
+	n = new(Networks)
+	if n.Detector, err = OpenDetector(device); err != nil {
 		return nil, err
 	}
 	if n.mesh, err = open("mesh", device, "points", "logit"); err != nil {
-		n.detector.Close()
+		n.Detector.Close()
 		return nil, err
 	}
 	return n, nil
@@ -53,7 +56,7 @@ func open(name string, device inference.Device, outputs ...string) (*inference.S
 
 // Close frees the networks.
 func (n *Networks) Close() {
-	n.detector.Close()
+	n.Detector.Close()
 	n.mesh.Close()
 }
 

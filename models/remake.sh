@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Trains the weight files that Mien ships, and puts each in its place in the source tree.
+#
+#   models/remake.sh WORK [NAME]...
+#
+# WORK is a scratch folder. A run that was stopped goes on from what is there. Each NAME is a function
+# below; with none, all are made, which takes some hours. It needs make build and make lint to have run.
+# MIEN_DATA names the folder with fer2013, portraits.tar.gz, pointing04 and london, and MIEN the binary.
+# A teacher is the model that is built into that binary.
+# docs/models.md says which recipes made the shipped files just as they stand.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+data=$(realpath "${MIEN_DATA:-$root/../shared/data}")
+mien=$(realpath "${MIEN:-$root/bin/mien}")
+work=${1:?usage: models/remake.sh WORK [NAME]...}
+shift
+mkdir -p "$work"
+cd "$work"
+
+# train FILE ARGUMENT... makes FILE, unless it is there. A seed gives the same model only on the same
+# number of threads, so that is fixed.
+train() {
+  local file=$1
+  shift
+  if [[ -e $file.checkpoint ]]; then
+    "$mien" train "$@" -o "$file" --threads 1 --resume
+  elif [[ ! -e $file ]]; then
+    "$mien" train "$@" -o "$file" --threads 1
+  fi
+}
+
+# expression NAME ARGUMENT... trains an expression model on FER+, and ships it.
+expression() {
+  local name=$1
+  shift
+  train "$name.onnx" "$data/fer2013" "$@"
+  cp "$name.onnx" "$root/models/expression/weights/"
+}
+
+follower() {
+  tar -xzf "$data/portraits.tar.gz"
+  # Four of Pointing'04's people teach poses, and the other four are kept for scoring. Their full profiles
+  # are backgrounds, as are the sample pictures of scikit-image and scikit-learn that show no person.
+  mkdir -p poses backgrounds
+  cp -f "$data"/pointing04/person0[1-4]*.jpg poses
+  mv -f poses/*[+-]{0,15}[+-]90.jpg backgrounds
+  rm -f poses/*[0-9][+-]90.jpg
+  local samples
+  samples=$(echo "$root"/.deps/python/lib/python3.*/site-packages)
+  cp "$samples"/skimage/data/{brick,cell,chelsea,clock_motion,coffee,grass,gravel,horse,ihc,moon}.png \
+    "$samples"/skimage/data/{motorcycle_left.png,motorcycle_right.png,page.png,text.png,retina.jpg,rocket.jpg} \
+    "$samples"/sklearn/datasets/images/{china,flower}.jpg backgrounds
+
+  train follower.onnx follower poses portraits "$data/fer2013" --backgrounds backgrounds --meshes meshes.cbor --epochs 90
+  cp follower.onnx "$root/models/face/"
+}
+
+compact() {
+  tar -xzf "$data/portraits.tar.gz"
+  expression compact --model compact --also portraits:portraits --disputed --teacher dual-channel --steady 1 \
+    --balance 0.2 --batch 128 --rate 0.005 --decay 0.08 --epochs 56
+}
+
+dual-channel() {
+  train dual-channel-1.onnx "$data/fer2013" --model dual-channel --epochs 60
+  expression dual-channel --from dual-channel-1.onnx --disputed --noise 0.3 --rate 0.002 --epochs 50
+}
+
+pal() {
+  train pal-1.onnx "$data/fer2013" --model pal --set depth=50 --rate 0.003 --epochs 12
+  train pal-2.onnx "$data/fer2013" --from pal-1.onnx --set input=84 --disputed --augment 0.4 --rate 0.002 --epochs 8
+  expression pal --from pal-2.onnx --teacher dual-channel --disputed --augment 0.3 --rate 0.0005 --epochs 3
+}
+
+derl() { expression derl --model derl --pairs "$data/london" --epochs 14; }
+affemonet() { expression affemonet --model affemonet --epochs 16; }
+lbp-svm() { expression lbp-svm --model lbp-svm --set histograms=lbp:6+lbp:8+lbp:12; }
+hog-svm() { expression hog-svm --model hog-svm; }
+rarity-svm() { expression rarity-svm --model rarity-svm; }
+resnet18-svm() { expression resnet18-svm --model resnet18-svm; }
+
+all=(follower dual-channel compact pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
+for name in "${@:-${all[@]}}"; do
+  if [[ " ${all[*]} " != *" $name "* ]]; then
+    echo "no model is named $name; there are: ${all[*]}" >&2
+    exit 2
+  fi
+  "$name"
+done
