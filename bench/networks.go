@@ -90,13 +90,18 @@ func (n Networks) model(ctx context.Context, c *Case, name string) error {
 	return err
 }
 
-// faces times the detector and the mesh. Their batches are of callers that wait for a GPU; the CPU has none.
+// faces times the detector and the follower. Their batches are of callers that wait for a GPU; the CPU has none.
 func (n Networks) faces(ctx context.Context, report *Report) error {
-	networks, err := face.Open(n.Device)
+	detector, err := face.OpenDetector(n.Device)
 	if err != nil {
 		return err
 	}
-	defer networks.Close()
+	defer detector.Close()
+	follower, err := face.OpenFollower(n.Device)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
 	chroma := imaging.Static(224, 128)
 	picture := &codecs.Picture{Y: imaging.Static(448, 256), U: chroma, V: chroma, ChromaX: 2, ChromaY: 2, ToStored: codecs.Shift(0, 0), Colour: codecs.Colour{Kr: 0.299, Kb: 0.114}}
 	for _, network := range []struct {
@@ -104,11 +109,11 @@ func (n Networks) faces(ctx context.Context, report *Report) error {
 		run  func() error
 	}{
 		{"the detector at 448×256, with its crop", func() error {
-			_, err := networks.Detect(picture, face.View{ToFrame: picture.ToStored, Width: 448, Height: 256})
+			_, err := detector.Detect(picture, face.View{ToFrame: picture.ToStored, Width: 448, Height: 256})
 			return err
 		}},
-		{"the mesh, with its crop", func() error {
-			_, err := networks.Fit(picture, face.Region{Centre: codecs.Point{X: 224, Y: 128}, Side: 200, Angle: 0.1})
+		{"the follower, with its crop", func() error {
+			_, err := follower.Fit(picture, face.Region{Centre: codecs.Point{X: 224, Y: 128}, Side: 200, Angle: 0.1})
 			return err
 		}},
 	} {

@@ -14,10 +14,15 @@ type Face struct {
 	Box   Box     `cbor:"2,keyasint"`
 	Score float32 `cbor:"3,keyasint"`
 
-	// Mesh goes from detect to landmarks, Patch from detect to describe, and Inputs from there to infer.
-	Mesh   Mesh   `cbor:"4,keyasint,omitzero"`
+	// Mesh goes from detect to landmarks, and so do the Surroundings if gaze is wanted.
+	Mesh         Mesh   `cbor:"4,keyasint,omitzero"`
+	Surroundings *Patch `cbor:"18,keyasint,omitempty"`
+	// Patch is the aligned face. It goes from detect to describe, and Inputs from there to infer.
 	Patch  *Patch `cbor:"5,keyasint,omitempty"`
 	Inputs Floats `cbor:"6,keyasint,omitzero"`
+	// Eyes and Mouth are the probabilities that they can be seen. They go from detect to describe.
+	Eyes  float32 `cbor:"19,keyasint,omitempty"`
+	Mouth float32 `cbor:"20,keyasint,omitempty"`
 
 	Landmarks Floats `cbor:"7,keyasint,omitzero"`
 	Pose      *Pose  `cbor:"8,keyasint,omitempty"`
@@ -39,6 +44,9 @@ type Face struct {
 // GoodQuality is the quality from which a face is usable.
 const GoodQuality = 0.4
 
+// Usable reports whether the face's reading can be relied on. Only such faces count in any sum.
+func (f *Face) Usable() bool { return f.Quality >= GoodQuality && f.Probabilities != nil }
+
 // Covered reports whether the face is known to be occluded.
 func (f *Face) Covered() bool { return f.Occluded != nil && *f.Occluded }
 
@@ -51,13 +59,6 @@ func (m Mesh) Point(i int) Point { return Point{float64(m.Floats[3*i]), float64(
 
 // Depth returns the depth of point i.
 func (m Mesh) Depth(i int) float64 { return float64(m.Floats[3*i+2]) }
-
-// Patch is the grey surroundings of a face.
-type Patch struct {
-	Grey Plane `cbor:"1,keyasint"`
-	// ToFrame maps a point of the patch to the upright frame.
-	ToFrame Affine `cbor:"2,keyasint"`
-}
 
 // Pose is the direction of a head, in degrees. Yaw is positive with the nose toward the image's
 // left, Pitch looking up, and Roll clockwise in the image.

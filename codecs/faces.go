@@ -41,30 +41,6 @@ func angle(name, doc string, value func(*Pose) float32) Column {
 	})
 }
 
-func expressionColumns(labels []string) []Column {
-	probability := func(name, doc string, pick func(Floats) int) Column {
-		return single(name, "", doc, func(r row) (float32, bool) {
-			if p := r.face().Probabilities; len(p) == len(labels) {
-				return p[pick(p)], true
-			}
-			return 0, false
-		})
-	}
-	columns := []Column{
-		text("emotion", "This frame's most probable expression, unsmoothed.", func(r row) string {
-			if p := r.face().Probabilities; len(p) == len(labels) {
-				return labels[p.Top()]
-			}
-			return ""
-		}),
-		probability("confidence", "The probability of `emotion`.", Floats.Top),
-	}
-	for i, label := range labels {
-		columns = append(columns, probability("p_"+label, "The probability of "+label+".", func(Floats) int { return i }))
-	}
-	return columns
-}
-
 func behaviourColumns(labels []string) []Column {
 	gaze, position := func(r row) Floats { return r.face().Gaze }, func(r row) Floats { return r.face().Position }
 	columns := []Column{
@@ -75,14 +51,14 @@ func behaviourColumns(labels []string) []Column {
 			return ""
 		}),
 		valence(labels),
-		single("quality", "", "How well the face can be read, 0 to 1. It is 0 where the mesh does not fit.", func(r row) (float32, bool) {
+		single("quality", "", "How well the face can be read, 0 to 1. It is usable from 0.4, and 0 where the mesh does not fit.", func(r row) (float32, bool) {
 			return r.face().Quality, true
 		}),
-		boolean("occluded", "", "The eyes or the mouth are covered.", func(r row) (bool, bool) { return r.face().Covered(), r.face().Occluded != nil }),
+		boolean("occluded", "", "The eyes or the mouth are covered, or outside the frame.", func(r row) (bool, bool) { return r.face().Covered(), r.face().Occluded != nil }),
 		boolean("static", "", "The face neither turns nor blinks, like a portrait on a wall.", func(r row) (bool, bool) {
 			return r.face().Static, r.face().Pose != nil
 		}),
-		element("gaze_yaw", "°", "With `--gaze`, unless the eyes are shut. Signed like `yaw`, from the camera's axis.", 0, gaze),
+		element("gaze_yaw", "°", "With `--gaze`, unless the eyes are shut or covered. Signed like `yaw`, from the camera's axis.", 0, gaze),
 		element("gaze_pitch", "°", "Likewise, signed like `pitch`.", 1, gaze),
 		element("head_x", "mm", "The point between the eyes, to the right of the camera's axis.", 0, position),
 		element("head_y", "mm", "Below the axis.", 1, position),
@@ -92,24 +68,4 @@ func behaviourColumns(labels []string) []Column {
 		columns = append(columns, element(unit.Name, "", unit.Action+", 0 to 5.", i, func(r row) Floats { return r.face().Units }))
 	}
 	return columns
-}
-
-func valence(labels []string) Column {
-	happiness, negative := slices.Index(labels, "happiness"), []int(nil)
-	for i, label := range labels {
-		if slices.Contains([]string{"sadness", "anger", "disgust", "fear", "contempt"}, label) {
-			negative = append(negative, i)
-		}
-	}
-	const doc = "Derived, not measured: `p_happiness` less the highest of sadness, anger, disgust, fear and contempt."
-	return single("valence", "", doc, func(r row) (float32, bool) {
-		p, worst := r.face().Probabilities, float32(0)
-		if len(p) != len(labels) || happiness < 0 || negative == nil {
-			return 0, false
-		}
-		for _, i := range negative {
-			worst = max(worst, p[i])
-		}
-		return p[happiness] - worst, true
-	})
 }

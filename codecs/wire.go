@@ -139,11 +139,12 @@ func (f *Face) check() error {
 	hasMesh := len(f.Mesh.Floats) == 3*MeshPoints
 	hasLandmarks := len(f.Landmarks) == 2*LandmarkPoints
 	sound := (hasMesh || f.Mesh.Floats == nil) && (hasLandmarks || f.Landmarks == nil)
-	if f.Patch != nil {
-		p := f.Patch.Grey
-		placed := hasMesh || hasLandmarks && f.Pose != nil
-		whole := p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
-		sound = sound && placed && whole
+	for _, patch := range []*Patch{f.Patch, f.Surroundings} {
+		if patch != nil {
+			p := patch.Grey
+			whole := p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
+			sound = sound && whole && (hasMesh || hasLandmarks && f.Pose != nil)
+		}
 	}
 	if !sound {
 		return errors.New("a face arrived malformed")

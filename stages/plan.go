@@ -11,13 +11,26 @@ import (
 
 // Method names the version of the whole analysis, from detect to temporal. Raise it with any change that
 // gives a file other rows under the same settings: a half-done file is then analysed afresh, not carried on.
-const Method = "1"
+const Method = "2"
 
 // Plan is what the stages of a pipeline share.
 type Plan struct {
 	Model Model
 	// Run says which columns the tables have. Its ID is still empty.
 	Run codecs.Run
+	// Cuts take from the picture what the stages need of each face, since only detect has the picture.
+	Cuts []Cut
+}
+
+// Cut gives a face that has a mesh a view of itself. It is called for many faces at once.
+type Cut func(picture *codecs.Picture, f *codecs.Face) error
+
+// AlignedCut returns the cut that sets a face's patch as a model reads it.
+func AlignedCut(size int) Cut {
+	return func(picture *codecs.Picture, f *codecs.Face) (err error) {
+		f.Patch, err = expression.Align(picture, face.Landmarks(f.Mesh), size)
+		return err
+	}
 }
 
 // Planner is the settings of a stage that adds to the plan, or must fit what earlier stages added.
@@ -45,6 +58,7 @@ func NewPlan(model string) (Plan, error) {
 	}
 	sum := sha256.Sum256(file)
 	plan := Plan{Model: Model{Card: card, File: file, Digest: hex.EncodeToString(sum[:8])}}
+	plan.Cuts = []Cut{AlignedCut(card.Size)}
 	plan.Run = codecs.Run{
 		Labels: card.Labels,
 		Models: map[string]string{"face": face.Models, "expression": plan.Model.String()},

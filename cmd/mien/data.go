@@ -9,13 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/semaphore"
-
 	"mien/codecs"
+	"mien/internal/setting"
 	"mien/models/dataset"
-	"mien/models/expression"
-	"mien/models/face"
-	"mien/models/inference"
+	"mien/stages"
 	"mien/stages/decode"
 	"mien/stages/detect"
 )
@@ -42,24 +39,23 @@ func openData(ctx context.Context, path string, size int) (*dataset.Set, error) 
 
 // withFinder lends read a finder that cuts faces out as the pipeline would.
 func withFinder[T any](ctx context.Context, read func(dataset.Finder) (T, error)) (result T, err error) {
-	networks, err := face.Open(inference.CPU)
+	detector, err := detect.Open(setting.Defaults[detect.Settings]())
 	if err != nil {
 		return result, err
 	}
-	defer networks.Close()
+	defer detector.Close()
 	result, err = read(func(picture dataset.Picture, size int) (codecs.Plane, error) {
 		frame, err := readPicture(ctx, picture)
 		if err != nil {
 			return codecs.Plane{}, err
 		}
-		leads := detect.NewScout(networks, detect.Filter{}).Process([]*codecs.Frame{frame})
-		detect.NewTracker(networks, detect.Filter{}, semaphore.NewWeighted(0)).Process(leads)
+		detector.Photo(frame, stages.AlignedCut(size))
 		faces := slices.DeleteFunc(frame.Faces, func(f codecs.Face) bool { return f.Patch == nil })
 		if len(faces) == 0 {
 			return codecs.Plane{}, errors.New(cmp.Or(frame.Failure, "it shows no face that can be read"))
 		}
 		largest := slices.MaxFunc(faces, func(a, b codecs.Face) int { return cmp.Compare(a.Box.Area(), b.Box.Area()) })
-		return expression.Align(largest.Patch, face.Landmarks(largest.Mesh), size)
+		return largest.Patch.Grey, nil
 	})
 	return result, cmp.Or(ctx.Err(), err)
 }

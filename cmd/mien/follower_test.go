@@ -37,7 +37,7 @@ func TestFollowerTrainsFromPhotos(t *testing.T) {
 
 	require.Contains(t, train(2, "/first.onnx").stderr.String(), "exists")
 	train(0, "/second.onnx", "--from", out+"/first.onnx", "--epochs", "1", "--threads", "1")
-	other := kit.Root("models", "expression", "weights", "occlusion.onnx")
+	other := kit.Root("models", "expression", "weights", "derl.onnx")
 	require.Contains(t, train(1, "/third.onnx", "--from", other).stderr.String(), "is not a follower")
 	kit.Write(t, out+"/meshes", "notes")
 	require.Contains(t, train(1, "/third.onnx").stderr.String(), "is not a file of meshes")

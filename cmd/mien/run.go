@@ -82,13 +82,16 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	if err != nil {
 		return nil, err
 	}
+	if existing := r.existing(); existing == files.Resume || existing == files.Extend {
+		topology.KeepStoredModel(s, newLog())
+	}
 	if err := s.SetHTTP(cmp.Or(r.http, s.HTTP)); err != nil {
 		return nil, fmt.Errorf("--http %w", err)
 	}
 	return s, cmp.Or(setDevice(s, r.device), topology.CheckStages(s, r.stages))
 }
 
-const deviceHelp = "the `device` for the detector, the mesh and the expression model: cpu (the default), cuda or webgpu"
+const deviceHelp = "the `device` for the detector, the follower and the expression model: cpu (the default), cuda or webgpu"
 
 // setDevice applies --device, if it was given.
 func setDevice(s *spec.Spec, device string) error {

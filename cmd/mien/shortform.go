@@ -13,6 +13,7 @@ import (
 
 	"mien/internal/setting"
 	"mien/models/descriptor"
+	"mien/models/expression"
 	"mien/sinks/files"
 	"mien/sinks/format"
 	"mien/sinks/pipe"
@@ -66,7 +67,7 @@ func newShortForm() *shortForm {
 	flags.Var(flagFor(&s.pipe, "table"), "table", "with -o -, the table's `name`")
 	flags.StringVar(&s.format, "format", string(format.Arrow), "the tables' `format`: arrow, parquet, csv or jsonl")
 	flags.Var(flagFor(spec.SettingsOf[infer.Settings](&s.stages), "model"), "model",
-		"a built-in model's `name`, or a file from mien train")
+		"a built-in model's `name`, or a file from mien train (default "+expression.Default+")")
 	flags.Var(flagFor(&s.source, "fps"), "fps", "analyse `N` frames for each second, not all")
 	flags.Var(flagFor(&s.source, "min_face"), "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	flags.Var(flagFor(&s.source, "fov"), "fov", "the field of view along the frame's long side, in `degrees`")

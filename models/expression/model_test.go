@@ -78,7 +78,7 @@ func TestFileThatDoesNotFitItsCardIsAnError(t *testing.T) {
 }
 
 func TestCraftedOrCutOffFileNeverCrashes(t *testing.T) {
-	file, _, err := expression.Read(expression.Occlusion)
+	file, _, err := expression.Read("../train/testdata/format-1/stripes.onnx")
 	require.NoError(t, err)
 	_, err = expression.Open(bytes.ReplaceAll(file, []byte("Relu"), []byte("Loop")), inference.CPU)
 	require.ErrorContains(t, err, `the operator "Loop"`)

@@ -26,13 +26,10 @@ var networks = map[string]func(*builder) *nn.Layer{
 	"hog-svm":      svm("hog", "none"),
 	"rarity-svm":   svm("rarity_histogram", "none"),
 	"resnet18-svm": svm("none", "resnet18"),
-	Occlusion:      occlusion,
 }
 
-// Networks lists those that can be trained to read expressions.
-func Networks() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(networks)), func(name string) bool { return name == Occlusion })
-}
+// Networks lists those that can be trained.
+func Networks() []string { return slices.Sorted(maps.Keys(networks)) }
 
 // Design says which network to build.
 type Design struct {

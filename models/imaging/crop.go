@@ -68,11 +68,3 @@ func (c *Cropper) toRGB(out []float32, black, white float32, colour codecs.Colou
 		}
 	}
 }
-
-// FullRange returns a copy of the last crop's luma that runs from 0 to 255.
-func (c *Cropper) FullRange(colour codecs.Colour) codecs.Plane {
-	grey := c.Luma
-	grey.Pix = append([]byte(nil), grey.Pix...)
-	ToFullRange(grey, colour)
-	return grey
-}

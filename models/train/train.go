@@ -50,12 +50,6 @@ func Run(ctx context.Context, job Job) (file []byte, err error) {
 	if job.Batch < 2 || len(job.Data.Validation) == 0 {
 		return nil, fmt.Errorf("training needs two faces and one more to validate on, but there are %d and %d", len(job.Data.Train), len(job.Data.Validation))
 	}
-	if job.Model == expression.Occlusion {
-		job.Augmentation.Erased = 0
-		if job.Data, err = covered(job.Data, job.Seed); err != nil {
-			return nil, err
-		}
-	}
 	t := &trainer{run: run{Job: job}}
 	if t.network, err = expression.New(expression.Design{Name: job.Model, Labels: job.Data.Labels, Size: job.Data.Size, Options: job.Options}); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package describe is the stage that aligns each face, judges its quality, and computes the tensors
+// Package describe is the stage that judges each face's quality, and computes the tensors
 // that the model reads.
 package describe
 
@@ -55,12 +55,11 @@ func (s *Settings) kept(size int) (kept []descriptor.Descriptor, err error) {
 }
 
 type stage struct {
-	// size is the side of the aligned faces that describer and kept take.
-	size      int
 	describer expression.Describer
 	// kept are the descriptors that go on to the sinks.
-	kept  []descriptor.Descriptor
-	judge *quality.Judge
+	kept []descriptor.Descriptor
+	// size is the side of the aligned faces that they take.
+	size int
 }
 
 func open(settings *Settings, plan stages.Plan) (_ stages.Stage, err error) {
@@ -68,37 +67,25 @@ func open(settings *Settings, plan stages.Plan) (_ stages.Stage, err error) {
 	if s.describer, err = expression.NewDescriber(plan.Model.Card); err != nil {
 		return nil, fmt.Errorf("model %s: %w", plan.Model.Name, err)
 	}
-	if s.kept, err = settings.kept(s.size); err != nil {
-		return nil, err
-	}
-	s.judge, err = quality.Open()
-	return s, err
+	s.kept, err = settings.kept(s.size)
+	return stages.Func(func(frames []*codecs.Frame) { codecs.EachFace(frames, s.describe) }), err
 }
 
-// Process replaces each face's patch with the model's inputs.
-func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
-	codecs.EachFace(frames, s.describe)
-	return frames
-}
-
-func (s stage) describe(f *codecs.Face) error {
-	patch := f.Patch
-	if patch == nil {
+// describe replaces a face's patch with its quality and the model's inputs.
+func (s stage) describe(f *codecs.Face) (err error) {
+	if f.Patch == nil {
 		return nil
 	}
+	aligned := f.Patch.Grey
+	if aligned.Width != s.size || aligned.Height != s.size {
+		return fmt.Errorf("a face arrived with %d×%d pixels, and the model reads %[3]d×%[3]d", aligned.Width, aligned.Height, s.size)
+	}
+	if err := quality.Assess(f); err != nil {
+		return err
+	}
 	f.Patch = nil
-	aligned, err := expression.Align(patch, f.Landmarks, s.judge.Size())
-	if err != nil {
-		return err
-	}
-	if err := s.judge.Assess(f, aligned); err != nil {
-		return err
-	}
-	if s.size != aligned.Width {
-		if aligned, err = expression.Align(patch, f.Landmarks, s.size); err != nil {
-			return err
-		}
-	}
+	f.Eyes = 0
+	f.Mouth = 0
 	if err := s.keep(f, aligned); err != nil {
 		return err
 	}
@@ -120,5 +107,3 @@ func (s stage) keep(f *codecs.Face, aligned codecs.Plane) error {
 	}
 	return nil
 }
-
-func (s stage) Close() { s.judge.Close() }

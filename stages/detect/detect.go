@@ -25,7 +25,7 @@ const Name = "detect"
 // Settings are the stage's keys.
 type Settings struct {
 	Workers int              `yaml:"workers" min:"1" max:"256" doc:"Runs of its networks at once in each process. By default one for each core, and on a GPU 64."`
-	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector and the mesh run."`
+	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector and the follower run."`
 }
 
 // Count returns how many workers there are. On a GPU they mostly wait, and so make up its batches.
@@ -36,11 +36,21 @@ func (s Settings) Count() int {
 	return cmp.Or(s.Workers, 64)
 }
 
-// Networks find and fit faces. face.Networks has the contracts.
+// Networks find and fit faces. face.Detector and face.Follower have the contracts.
 type Networks interface {
 	Detect(p *codecs.Picture, v face.View) ([]face.Detection, error)
-	Fit(p *codecs.Picture, r face.Region) (face.Fit, error)
+	Fit(p *codecs.Picture, r face.Region) (face.Sight, error)
 	Close()
+}
+
+type loaded struct {
+	*face.Detector
+	*face.Follower
+}
+
+func (l loaded) Close() {
+	l.Detector.Close()
+	l.Follower.Close()
 }
 
 // Detector is what the streams of a process share. It is safe for concurrent use.
@@ -52,48 +62,60 @@ type Detector struct {
 
 // Open loads the networks.
 func Open(settings Settings) (*Detector, error) {
-	networks, err := face.Open(settings.Device)
+	detector, err := face.OpenDetector(settings.Device)
 	if err != nil {
 		return nil, err
 	}
-	return &Detector{networks, semaphore.NewWeighted(int64(settings.Count()))}, nil
+	follower, err := face.OpenFollower(settings.Device)
+	if err != nil {
+		detector.Close()
+		return nil, err
+	}
+	return &Detector{loaded{detector, follower}, semaphore.NewWeighted(int64(settings.Count()))}, nil
 }
 
 // Close frees the networks.
 func (d *Detector) Close() { d.networks.Close() }
 
 // Stream returns the ordered stage for one epoch of a stream. Its Process releases each frame's picture.
-func (d *Detector) Stream(filter Filter) stages.Stage {
+func (d *Detector) Stream(filter Filter, cuts ...stages.Cut) stages.Stage {
 	return &stream{
 		workers: d.workers,
-		scout:   NewScout(d.networks, filter),
-		tracker: NewTracker(d.networks, filter, d.workers),
+		scout:   &scout{networks: d.networks, filter: filter},
+		tracker: &tracker{networks: d.networks, filter: filter, cuts: cuts, helpers: d.workers},
 	}
+}
+
+// Photo gives a frame its faces as if it were a stream of its own, and releases its picture.
+func (d *Detector) Photo(f *codecs.Frame, cuts ...stages.Cut) {
+	stage := d.Stream(Filter{}, cuts...)
+	stage.Process([]*codecs.Frame{f})
+	stage.Process(nil)
 }
 
 // stream runs the stage's two halves side by side: the scout on one batch, and the tracker on the batch before.
 type stream struct {
 	workers *semaphore.Weighted
-	scout   *Scout
-	tracker *Tracker
+	scout   *scout
+	tracker *tracker
 	// held are the frames that only the scout has seen, and leads what it found in them.
 	held  []*codecs.Frame
-	leads []Lead
+	leads []lead
 	// spent is the time that the halves have worked since Spent was last called.
 	spent time.Duration
 }
 
 func (s *stream) Process(frames []*codecs.Frame) (ready []*codecs.Frame) {
-	var leads []Lead
+	var leads []lead
 	var scouting time.Duration
-	var scout sync.WaitGroup
+	var ahead sync.WaitGroup
 	if len(frames) > 0 {
-		scout.Go(func() {
-			scouting = s.asWorker(func() { leads = s.scout.Process(frames) })
+		ahead.Go(func() {
+			scouting = s.asWorker(func() { leads = s.scout.process(frames) })
 		})
 	}
 	ready = s.track()
-	scout.Wait()
+	ahead.Wait()
 	s.spent += scouting
 	s.held = frames
 	s.leads = leads
@@ -106,7 +128,7 @@ func (s *stream) Process(frames []*codecs.Frame) (ready []*codecs.Frame) {
 // track finishes the frames that are held.
 func (s *stream) track() (ready []*codecs.Frame) {
 	if len(s.leads) > 0 {
-		s.spent += s.asWorker(func() { s.tracker.Process(s.leads) })
+		s.spent += s.asWorker(func() { s.tracker.process(s.leads) })
 	}
 	ready = s.held
 	s.held = nil

@@ -7,7 +7,7 @@ import (
 	"mien/models/face"
 )
 
-// Refit fits the mesh where 68 landmarks say that a face is, and returns that face's own landmarks.
+// Refit fits Google's mesh, which format 1 stored, where 68 landmarks say that a face is, and returns that face's own landmarks.
 // It returns nil if the mesh fits no face there.
 func Refit(networks *face.Networks, f *codecs.Frame, landmarks []float32) ([]float32, error) {
 	const leftEyeCorner, rightEyeCorner = 36, 45
@@ -24,9 +24,13 @@ func Refit(networks *face.Networks, f *codecs.Frame, landmarks []float32) ([]flo
 		Side:   room * max(bounds.W, bounds.H),
 		Angle:  math.Atan2(right.Y-left.Y, right.X-left.X),
 	}
-	seen, err := fitMesh(networks, f.Picture, region, 2)
-	if seen == nil {
-		return nil, err
+	var fit face.Fit
+	for range 2 {
+		var err error
+		if fit, err = networks.Fit(f.Picture, region); err != nil || fit.Score < fits {
+			return nil, err
+		}
+		region = fit.Region()
 	}
-	return face.Landmarks(seen.fit.Mesh), nil
+	return face.Landmarks(fit.Mesh), nil
 }

@@ -14,21 +14,32 @@ const (
 	// closePass shows the whole frame with room around it, for a face that fills the frame. It is
 	// made only when the others find nothing sure.
 	closePass = 96
+	// The near pass is made only for a part that is wider than this share of the frame. In a smaller one,
+	// the far pass finds any face that fits.
+	nearPart  = 0.2
 	passRatio = farPass / float64(nearPass)
 	// A pass that is larger than a tile is made in tiles, which overlap by a face of the largest size
 	// that the next smaller pass could miss.
 	tile, overlap = 640, 96
 )
 
-// search looks for faces in the whole frame, from the smallest size in pixels up, and returns them
-// best first.
-func search(networks Networks, f *codecs.Frame, smallest float64) ([]face.Detection, error) {
+// search looks for faces from the smallest size in pixels up, and returns them best first. It looks for
+// small faces, which cost the most, only in some parts of the frame.
+func search(networks Networks, f *codecs.Frame, parts []codecs.Box, smallest float64) ([]face.Detection, error) {
 	side := float64(max(f.Width, f.Height))
 	var all []face.View
 	for pass := math.Round(side * face.Smallest / smallest); pass > nearPass; pass /= passRatio {
-		all = append(all, views(f, side/pass)...)
+		for _, part := range parts {
+			all = append(all, views(part, side/pass)...)
+		}
 	}
-	all = append(all, views(f, side/nearPass)...)
+	widest := 0.0
+	for _, part := range parts {
+		widest = max(widest, part.W, part.H)
+	}
+	if len(all) == 0 || widest > nearPart*side {
+		all = append(all, views(whole(f), side/nearPass)...)
+	}
 
 	var found []face.Detection
 	for _, view := range all {
@@ -44,7 +55,8 @@ func search(networks Networks, f *codecs.Frame, smallest float64) ([]face.Detect
 			}
 		}
 	}
-	if !slices.ContainsFunc(found, func(d face.Detection) bool { return d.Score >= sure }) {
+	isSure := func(d face.Detection) bool { return d.Score >= sure }
+	if widest > side/2 && !slices.ContainsFunc(found, isSure) {
 		more, err := networks.Detect(f.Picture, face.Region{Centre: whole(f).Centre(), Side: 1.5 * side}.View(closePass))
 		if err != nil {
 			return nil, err
@@ -54,13 +66,14 @@ func search(networks Networks, f *codecs.Frame, smallest float64) ([]face.Detect
 	return face.Merge(found), nil
 }
 
-// views returns the tiles that cover a frame at zoom frame pixels to each input pixel.
-func views(f *codecs.Frame, zoom float64) (all []face.View) {
-	lefts, width := spans(float64(f.Width) / zoom)
-	tops, height := spans(float64(f.Height) / zoom)
+// views returns the tiles that cover a part of a frame at zoom frame pixels to each input pixel.
+func views(part codecs.Box, zoom float64) (all []face.View) {
+	lefts, width := spans(part.W / zoom)
+	tops, height := spans(part.H / zoom)
 	for _, top := range tops {
 		for _, left := range lefts {
-			all = append(all, face.View{ToFrame: codecs.Shift(left, top).Then(codecs.Scaling(zoom, zoom)), Width: width, Height: height})
+			toFrame := codecs.Shift(left, top).Then(codecs.Scaling(zoom, zoom)).Then(codecs.Shift(part.X, part.Y))
+			all = append(all, face.View{ToFrame: toFrame, Width: width, Height: height})
 		}
 	}
 	return all

@@ -95,7 +95,7 @@ func sweepAt(networks *face.Networks, f *codecs.Frame, angle float64, passes []f
 func turnedViews(f *codecs.Frame, zoom, angle float64) []face.View {
 	bounds := codecs.Rotation(-angle).Cover(whole(f))
 	toFrame := codecs.Shift(bounds.X, bounds.Y).Then(codecs.Rotation(angle))
-	tiles := views(&codecs.Frame{Width: int(math.Round(bounds.W)), Height: int(math.Round(bounds.H))}, zoom)
+	tiles := views(codecs.Box{W: math.Round(bounds.W), H: math.Round(bounds.H)}, zoom)
 	for i := range tiles {
 		tiles[i].ToFrame = tiles[i].ToFrame.Then(toFrame)
 	}

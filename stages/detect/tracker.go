@@ -9,8 +9,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"mien/codecs"
 	"mien/models/face"
+	"mien/stages"
 )
 
 // Filter narrows down which faces count.
@@ -25,19 +28,15 @@ func (s Filter) Smallest(f *codecs.Frame) float64 {
 	return cmp.Or(s.MinFace, float64(max(f.Width, f.Height))*face.Smallest/farPass)
 }
 
-// Helpers lends the right to use another core, when one is idle.
-type Helpers interface {
-	TryAcquire(n int64) bool
-	Release(n int64)
-}
-
-// Tracker follows the faces in one epoch of one stream, in order, after its Scout.
-type Tracker struct {
+// tracker follows the faces in one epoch of one stream, in order, after its scout.
+type tracker struct {
 	networks Networks
 	filter   Filter
-	helpers  Helpers
-	tracks   []*track
-	ids      int64
+	cuts     []stages.Cut
+	// helpers lends the right to use another core, when one is idle.
+	helpers *semaphore.Weighted
+	tracks  []*track
+	ids     int64
 }
 
 type track struct {
@@ -52,13 +51,8 @@ type track struct {
 	looks    looks
 }
 
-// NewTracker returns a tracker that has seen nothing.
-func NewTracker(networks Networks, filter Filter, helpers Helpers) *Tracker {
-	return &Tracker{networks: networks, filter: filter, helpers: helpers}
-}
-
-// Process gives each frame its faces, and releases its picture.
-func (t *Tracker) Process(leads []Lead) {
+// process gives each frame its faces, and releases its picture.
+func (t *tracker) process(leads []lead) {
 	for _, lead := range leads {
 		if err := t.analyse(lead); err != nil {
 			lead.frame.Fail(err)
@@ -67,7 +61,7 @@ func (t *Tracker) Process(leads []Lead) {
 	}
 }
 
-func (t *Tracker) analyse(lead Lead) error {
+func (t *tracker) analyse(lead lead) error {
 	f := lead.frame
 	if lead.change == total {
 		t.tracks = nil
@@ -78,22 +72,18 @@ func (t *Tracker) analyse(lead Lead) error {
 	if err := errors.Join(lead.err, t.follow(f)); err != nil {
 		return err
 	}
-	if lead.searched {
-		if err := errors.Join(t.confirm(f, lead.found), t.admit(f, lead.found)); err != nil {
+	if len(lead.searched) > 0 {
+		if err := errors.Join(t.confirm(lead), t.admit(f, lead.found)); err != nil {
 			return err
 		}
 	}
 	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return f.PTS-tr.seen > codecs.LongestHidden })
-	t.report(f)
-	if len(f.Faces) > codecs.MaxFaces {
-		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)
-	}
-	return nil
+	return t.report(f)
 }
 
 // follow looks for each known face. Where two tracks land on one face, it stays with the one that
 // was on it in the frame before, or else with the older.
-func (t *Tracker) follow(f *codecs.Frame) error {
+func (t *tracker) follow(f *codecs.Frame) error {
 	var steady, hidden []*track
 	for _, tr := range t.tracks {
 		if tr.visible {
@@ -118,7 +108,7 @@ func (t *Tracker) follow(f *codecs.Frame) error {
 }
 
 // each calls do for 0 to n-1, here and on as many helpers as are idle.
-func (t *Tracker) each(n int, do func(i int) error) error {
+func (t *tracker) each(n int, do func(i int) error) error {
 	var next atomic.Int64
 	errs := make([]error, n)
 	work := func() {
@@ -142,7 +132,7 @@ func (t *Tracker) each(n int, do func(i int) error) error {
 }
 
 func (tr *track) see(s *sighting, f *codecs.Frame) {
-	swapped := s.fit != nil && tr.looks.swapped(s.fit.Patch, f.PTS)
+	swapped := s.vouches() && tr.looks.swapped(s.thumbnail, f.PTS)
 	if swapped || tr.replaced {
 		tr.id = 0
 	}
@@ -152,7 +142,7 @@ func (tr *track) see(s *sighting, f *codecs.Frame) {
 }
 
 // taken reports whether a face of the current frame is already at this place.
-func (t *Tracker) taken(box codecs.Box) bool {
+func (t *tracker) taken(box codecs.Box) bool {
 	return slices.ContainsFunc(t.tracks, func(tr *track) bool { return tr.visible && face.Same(tr.last.box, box) })
 }
 
@@ -163,12 +153,15 @@ func inside(box codecs.Box, f *codecs.Frame) bool {
 	return box.Intersect(whole(f)).Area() > 0.25*min(box.Area(), whole(f).Area())
 }
 
-// confirm holds each mesh to what a search found, since a mesh can slide off a face and still
-// score well. A mesh with no face under it is fitted afresh, or given up.
-func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
+// confirm holds each mesh in the searched parts of a frame to what the search found, since a mesh can slide
+// off a face and still score well. A mesh with no face under it is fitted afresh, or given up.
+func (t *tracker) confirm(lead lead) error {
+	f := lead.frame
 	for _, tr := range t.tracks {
-		under := func(d face.Detection) bool { return d.Box.IoU(tr.last.box) > 0.5 }
-		if !tr.visible || tr.last.fit == nil || slices.ContainsFunc(found, under) {
+		box := tr.last.box
+		under := func(d face.Detection) bool { return d.Box.IoU(box) > 0.5 }
+		searched := slices.ContainsFunc(lead.searched, func(part codecs.Box) bool { return part.Intersect(box).Area() > 0 })
+		if !tr.visible || tr.last.fit == nil || !searched || slices.ContainsFunc(lead.found, under) {
 			continue
 		}
 		d, err := look(t.networks, f.Picture, tr.last)
@@ -177,7 +170,8 @@ func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
 		} else if d != nil && under(*d) {
 			continue
 		}
-		tr.visible, tr.last.fit = false, nil
+		tr.visible = false
+		tr.last.fit = nil
 		if d != nil && !t.taken(d.Box) {
 			s, err := examine(t.networks, f.Picture, *d)
 			if err != nil {
@@ -190,7 +184,7 @@ func (t *Tracker) confirm(f *codecs.Frame, found []face.Detection) error {
 }
 
 // admit gives each face that a search found, and that has no track, a hidden one nearby or a new one.
-func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
+func (t *tracker) admit(f *codecs.Frame, found []face.Detection) error {
 	for _, d := range found {
 		if !inside(d.Box, f) || t.taken(d.Box) || !t.filter.Zones.allow(d.Box.Centre(), f) {
 			continue
@@ -214,7 +208,7 @@ func (t *Tracker) admit(f *codecs.Frame, found []face.Detection) error {
 
 // nearestHidden returns the hidden track of about this size that was last seen closest to the box,
 // if that is within the size of a face.
-func (t *Tracker) nearestHidden(box codecs.Box) (nearest *track) {
+func (t *tracker) nearestHidden(box codecs.Box) (nearest *track) {
 	side := math.Sqrt(box.Area())
 	reach := side
 	for _, tr := range t.tracks {
@@ -226,7 +220,9 @@ func (t *Tracker) nearestHidden(box codecs.Box) (nearest *track) {
 	return nearest
 }
 
-func (t *Tracker) report(f *codecs.Frame) {
+// report gives a frame the faces that are in view and that the filter lets through.
+func (t *tracker) report(f *codecs.Frame) error {
+	var shown []*sighting
 	for _, tr := range t.tracks {
 		s := tr.last
 		if !tr.visible || max(s.box.W, s.box.H) < t.filter.MinFace || !t.filter.Zones.allow(s.box.Centre(), f) {
@@ -239,10 +235,27 @@ func (t *Tracker) report(f *codecs.Frame) {
 				tr.id |= f.Epoch << 32
 			}
 		}
-		found := codecs.Face{Track: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score}
-		if s.fit != nil {
-			found.Mesh, found.Patch = s.fit.Mesh, s.fit.Patch
-		}
-		f.Faces = append(f.Faces, found)
+		shown = append(shown, s)
+		f.Faces = append(f.Faces, codecs.Face{Track: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score})
 	}
+	if len(shown) > codecs.MaxFaces {
+		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)
+	}
+	return t.each(len(shown), func(i int) error { return t.cut(&f.Faces[i], shown[i], f.Picture) })
+}
+
+// cut gives a face its mesh, and the views of it that the later stages read.
+func (t *tracker) cut(found *codecs.Face, s *sighting, p *codecs.Picture) error {
+	if s.fit == nil {
+		return nil
+	}
+	found.Mesh = s.fit.Mesh
+	found.Eyes = s.fit.Eyes
+	found.Mouth = s.fit.Mouth
+	for _, cut := range t.cuts {
+		if err := cut(p, found); err != nil {
+			return err
+		}
+	}
+	return nil
 }

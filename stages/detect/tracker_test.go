@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"mien/codecs"
 	"mien/models/face"
+	"mien/stages"
 )
 
 const (
@@ -33,7 +35,11 @@ func (a actor) box() codecs.Box {
 }
 
 // oracle stands in for the networks. It knows who is in each picture, and sees what a view or a region holds.
-type oracle struct{ pictures sync.Map }
+type oracle struct {
+	pictures sync.Map
+	// searched counts the pixels that the detector was given.
+	searched atomic.Int64
+}
 
 func (o *oracle) actors(p *codecs.Picture) []actor {
 	actors, _ := o.pictures.Load(p)
@@ -41,6 +47,7 @@ func (o *oracle) actors(p *codecs.Picture) []actor {
 }
 
 func (o *oracle) Detect(p *codecs.Picture, v face.View) (found []face.Detection, _ error) {
+	o.searched.Add(int64(v.Width * v.Height))
 	shown := v.ToFrame.Cover(codecs.Box{W: float64(v.Width), H: float64(v.Height)})
 	for _, a := range o.actors(p) {
 		if shown.Intersect(a.box()).Area() > 0.9*a.box().Area() {
@@ -51,13 +58,13 @@ func (o *oracle) Detect(p *codecs.Picture, v face.View) (found []face.Detection,
 	return found, nil
 }
 
-func (o *oracle) Fit(p *codecs.Picture, r face.Region) (face.Fit, error) {
+func (o *oracle) Fit(p *codecs.Picture, r face.Region) (face.Sight, error) {
 	for _, a := range o.actors(p) {
 		if !a.profile && r.Centre.Distance(a.box().Centre()) < r.Side/4 {
-			return face.Fit{Score: 0.99, Mesh: a.mesh(), Patch: &codecs.Patch{Grey: codecs.NewPlane(8, 8)}}, nil
+			return face.Sight{Fit: face.Fit{Score: 0.99, Mesh: a.mesh()}, Eyes: 1, Mouth: 1}, nil
 		}
 	}
-	return face.Fit{}, nil
+	return face.Sight{}, nil
 }
 
 func (o *oracle) Close() {}
@@ -83,29 +90,34 @@ type film struct {
 	filter   Filter
 	envelope codecs.Envelope
 	live     bool
+	networks *oracle
 	// batch gives the size of each batch. By default it is 1.
 	batch func() int
 }
 
-func backdrop(number uint64) codecs.Plane {
+// draw returns a picture of a backdrop, with a pixel for each cell. It is a little lighter where an actor is.
+func draw(backdrop uint64, actors []actor) codecs.Plane {
 	plane := codecs.NewPlane(cells, cells)
-	random := rand.New(rand.NewPCG(number, 0))
+	random := rand.New(rand.NewPCG(backdrop, 0))
 	for i := range plane.Pix {
-		plane.Pix[i] = byte(random.IntN(256))
+		plane.Pix[i] = byte(random.IntN(240))
+	}
+	for _, a := range actors {
+		plane.Row(int(a.y * cells / frameHeight))[int(a.x*cells/frameWidth)] += 10
 	}
 	return plane
 }
 
 // track returns the track ids in each frame, from left to right.
 func (f film) track(t require.TestingT) (ids [][]int64) {
-	networks := new(oracle)
-	stage := (&Detector{networks, semaphore.NewWeighted(2)}).Stream(f.filter)
+	networks := cmp.Or(f.networks, new(oracle))
+	stage := (&Detector{networks, semaphore.NewWeighted(2)}).Stream(f.filter, stages.AlignedCut(8))
 	var released atomic.Int64
 	var frames, ready []*codecs.Frame
 	for i := range int(f.seconds * fps) {
 		pts := float64(i) / fps
 		number, actors := f.scene(pts)
-		picture := &codecs.Picture{Y: backdrop(number), Release: func() { released.Add(1) }}
+		picture := &codecs.Picture{Y: draw(number, actors), Release: func() { released.Add(1) }}
 		picture.ToStored = codecs.Scaling(float64(cells)/frameWidth, float64(cells)/frameHeight)
 		networks.pictures.Store(picture, actors)
 		frames = append(frames, &codecs.Frame{Envelope: f.envelope, Live: f.live, PTS: pts, Width: frameWidth, Height: frameHeight, Picture: picture})
@@ -228,4 +240,19 @@ func TestIdsDoNotDependOnTheBatches(t *testing.T) {
 		busy.batch = func() int { return rapid.IntRange(0, 12).Draw(t, "batch") }
 		require.Equal(t, want, busy.track(t))
 	})
+}
+
+func TestOnlyThePartsThatChangeAreSearched(t *testing.T) {
+	searched := func(seconds float64, scene func(pts float64) (uint64, []actor)) int64 {
+		networks := new(oracle)
+		film{seconds: seconds, scene: scene, networks: networks}.track(t)
+		return networks.searched.Load()
+	}
+	empty := func(float64) (uint64, []actor) { return 0, nil }
+	once := searched(0.1, empty)
+	require.Equal(t, once, searched(wholeEvery-1, empty))
+	require.Equal(t, 2*once, searched(wholeEvery+1, empty))
+
+	walker := func(pts float64) (uint64, []actor) { return 0, []actor{{x: 100 + 50*pts, y: 200}} }
+	require.Less(t, searched(5, walker), once+10*once/3)
 }

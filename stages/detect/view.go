@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"mien/codecs"
+	"mien/models/face"
 )
 
 const cells = 32
@@ -14,7 +15,7 @@ var grid = image.Rect(0, 0, cells, cells)
 // thumbnail is the luma of a picture, on a coarse grid.
 type thumbnail [cells][cells]float32
 
-// view watches a picture, or a face's patch, from frame to frame.
+// view watches a picture, or a face's region, from frame to frame.
 type view struct {
 	before, now *thumbnail
 	pts         float64
@@ -22,48 +23,84 @@ type view struct {
 	motion float64
 }
 
-// jump takes the next picture, and returns by how much each of some parts of it changed more than time
+// jump takes the next thumbnail, and returns by how much each of some parts of it changed more than time
 // and the recent motion explain. That is 0 until the motion is known.
-func (v *view) jump(p codecs.Plane, pts float64, parts ...image.Rectangle) float64 {
+func (v *view) jump(next *thumbnail, pts float64, parts ...image.Rectangle) float64 {
 	last := *v
-	if *v = (view{before: last.now, now: shrink(p), pts: pts}); last.now == nil {
+	*v = view{before: last.now, now: next, pts: pts}
+	if last.now == nil {
 		return 0
 	}
-	d := math.Inf(1)
+	least := math.Inf(1)
 	for _, part := range parts {
-		d = min(d, v.difference(part))
+		least = min(least, v.difference(part))
 	}
-	if v.motion = max(d, last.motion/2); last.before == nil {
+	v.motion = max(least, last.motion/2)
+	if last.before == nil {
 		return 0
 	}
-	return d - 0.3*(pts-last.pts) - 3*last.motion
+	return least - 0.3*(pts-last.pts) - 3*last.motion
 }
+
+// visible is the grey levels by which a cell must change to be seen to.
+const visible = 8
 
 // changed returns the share of a part's cells that are visibly lighter or darker than before.
 func (v *view) changed(part image.Rectangle) float64 {
-	const visible = 8 // grey levels
-	return v.mean(part, func(a, b float64) float64 { return math.Floor(min(math.Abs(a-b)/visible, 1)) })
+	count := 0
+	for y := part.Min.Y; y < part.Max.Y; y++ {
+		for x := part.Min.X; x < part.Max.X; x++ {
+			if math.Abs(float64(v.before[y][x]-v.now[y][x])) >= visible {
+				count++
+			}
+		}
+	}
+	return float64(count) / area(part)
 }
+
+func area(part image.Rectangle) float64 { return float64(max(part.Dx()*part.Dy(), 1)) }
 
 // difference is the mean distance between a part of the two thumbnails, each in units of its own contrast
 // about its own mean, so that a change of light counts for little.
-func (v *view) difference(part image.Rectangle) float64 {
-	const floor = 8 // grey levels; keeps the noise of a blank picture from counting
-	levelA := v.mean(part, func(a, _ float64) float64 { return a })
-	levelB := v.mean(part, func(_, b float64) float64 { return b })
-	contrastA := floor + v.mean(part, func(a, _ float64) float64 { return math.Abs(a - levelA) })
-	contrastB := floor + v.mean(part, func(_, b float64) float64 { return math.Abs(b - levelB) })
-	return v.mean(part, func(a, b float64) float64 { return math.Abs((a-levelA)/contrastA - (b-levelB)/contrastB) })
-}
-
-// mean averages a function of each cell's values before and now.
-func (v *view) mean(part image.Rectangle, value func(before, now float64) float64) (sum float64) {
+func (v *view) difference(part image.Rectangle) (sum float64) {
+	levelBefore, scaleBefore := v.before.tones(part)
+	levelNow, scaleNow := v.now.tones(part)
 	for y := part.Min.Y; y < part.Max.Y; y++ {
 		for x := part.Min.X; x < part.Max.X; x++ {
-			sum += value(float64(v.before[y][x]), float64(v.now[y][x]))
+			before := (float64(v.before[y][x]) - levelBefore) * scaleBefore
+			now := (float64(v.now[y][x]) - levelNow) * scaleNow
+			sum += math.Abs(before - now)
 		}
 	}
-	return sum / float64(max(part.Dx()*part.Dy(), 1))
+	return sum / area(part)
+}
+
+// tones returns the mean of a part, and the inverse of its contrast.
+func (t *thumbnail) tones(part image.Rectangle) (level, scale float64) {
+	const floor = 8 // grey levels; keeps the noise of a blank picture from counting
+	for _, row := range t[part.Min.Y:part.Max.Y] {
+		for _, v := range row[part.Min.X:part.Max.X] {
+			level += float64(v)
+		}
+	}
+	level /= area(part)
+	var spread float64
+	for _, row := range t[part.Min.Y:part.Max.Y] {
+		for _, v := range row[part.Min.X:part.Max.X] {
+			spread += math.Abs(float64(v) - level)
+		}
+	}
+	return level, 1 / (floor + spread/area(part))
+}
+
+// thumbnailOf returns that of a region of a picture.
+func thumbnailOf(p *codecs.Picture, region face.Region) (*thumbnail, error) {
+	patch, err := region.Patch(p, cells)
+	t := new(thumbnail)
+	for i, v := range patch.Grey.Pix {
+		t[i/cells][i%cells] = float32(v)
+	}
+	return t, err
 }
 
 // shrink averages 4×4 pixels, spread evenly, for each cell.

@@ -19,11 +19,14 @@ var Declaration = stages.Pooled("infer", open)
 // Settings are the stage's keys. The model changes rows too, by its content and not by its name.
 type Settings struct {
 	stages.Pool
-	Model   string           `yaml:"model" default:"dual-channel" doc:"A built-in model's name, or a file from mien train."`
+	Model   string           `yaml:"model" doc:"A built-in model's name, or a file from mien train. By default compact, or the built-in model that the folder's files were read with."`
 	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
 	Batch   int              `yaml:"batch" min:"1" max:"1024" doc:"The most faces that a worker takes at once. By default 8, and on a GPU 64."`
 	MaxWait time.Duration    `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
 }
+
+// ModelName returns the name or the path of the model to run.
+func (s *Settings) ModelName() string { return cmp.Or(s.Model, expression.Default) }
 
 // Sizing says how large the batches are.
 func (s *Settings) Sizing() stages.Sizing {
@@ -43,7 +46,7 @@ type stage struct {
 func open(settings *Settings, plan stages.Plan) (stages.Stage, error) {
 	model, err := expression.Open(plan.Model.File, settings.Device)
 	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", settings.Model, err)
+		return nil, fmt.Errorf("model %s: %w", settings.ModelName(), err)
 	}
 	return stage{model, settings.Sizing().Faces}, nil
 }

@@ -17,6 +17,20 @@ type Settings struct {
 	Gaze bool `yaml:"gaze" default:"false" rows:"true" doc:"Also runs the iris model, for gaze_yaw and gaze_pitch."`
 }
 
+// Plan asks for the surroundings of each face, in which the eyes have more pixels, if gaze is wanted.
+func (s *Settings) Plan(plan *stages.Plan) error {
+	if s.Gaze {
+		plan.Cuts = append(plan.Cuts, cutSurroundings)
+	}
+	return nil
+}
+
+func cutSurroundings(picture *codecs.Picture, f *codecs.Face) (err error) {
+	const size = 192
+	f.Surroundings, err = face.Fit{Mesh: f.Mesh}.Region().Snapped().Patch(picture, size)
+	return err
+}
+
 type stage struct {
 	// iris is nil unless gaze is wanted.
 	iris *face.Iris
@@ -49,9 +63,10 @@ func (s stage) read(f *codecs.Face, lens face.Lens) (err error) {
 	f.Position = head.Position(lens)
 	f.Units = head.ActionUnits()
 	f.Mesh = codecs.Mesh{}
-	if s.iris != nil && f.Patch != nil {
-		f.Gaze, err = s.iris.Gaze(head, f.Patch, lens)
+	if s.iris != nil && f.Surroundings != nil && f.Eyes >= face.Seen {
+		f.Gaze, err = s.iris.Gaze(head, f.Surroundings, lens)
 	}
+	f.Surroundings = nil
 	return err
 }
 

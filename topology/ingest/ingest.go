@@ -81,8 +81,9 @@ func (in *Ingest) carry(source spec.Source) func(delivery.Epoch) {
 			Next:    in.Next,
 			Observe: in.Metrics.Stage(detect.Name),
 		}
+		stage := in.Detector.Stream(source.Filter(), in.Plan.Cuts...)
 		var detector sync.WaitGroup
-		detector.Go(func() { job.Stream(epoch.Work, in.Local, queue, in.Detector.Stream(source.Filter()), epoch.GiveUp) })
+		detector.Go(func() { job.Stream(epoch.Work, in.Local, queue, stage, epoch.GiveUp) })
 		for f := range epoch.Frames {
 			f.FOV = source.FOV
 			if err := in.Local.Send(epoch.Work, queue, []*codecs.Frame{f}); err != nil {

@@ -117,7 +117,7 @@ func brokers(list string) (string, error) {
 // checkPlan checks what depends on the model: the stages against each other, and then the sinks.
 func (r *reader) checkPlan(s *Spec) {
 	model := &SettingsOf[infer.Settings](&s.Stages).Model
-	if !expression.BuiltIn(*model) {
+	if *model != "" && !expression.BuiltIn(*model) {
 		*model = r.path(*model)
 	}
 	plan, err := s.Stages.Plan()

@@ -39,7 +39,7 @@ func TestValuesAndDefaults(t *testing.T) {
 		{Name: "café 007", URL: "rtsp://viewer:a%23%40%2F%3A%25%0A%7D@127.0.0.1:8554/lobby", FPS: 5, FOV: 60, Transport: "tcp", Timeout: 2 * time.Second},
 		{Name: "007", URL: "site/${HOME}.mp4", FOV: 60, Transport: "tcp", Timeout: 5 * time.Second},
 	}, s.Sources)
-	require.Equal(t, &infer.Settings{Pool: stages.Pool{Workers: 2}, Model: expression.Default, Device: "cpu", Batch: 32, MaxWait: 5 * time.Millisecond},
+	require.Equal(t, &infer.Settings{Pool: stages.Pool{Workers: 2}, Device: "cpu", Batch: 32, MaxWait: 5 * time.Millisecond},
 		SettingsOf[infer.Settings](&s.Stages))
 	require.Len(t, s.Sinks, 1)
 	require.Equal(t, &files.Settings{Dir: "site/out", RollEvery: 5 * time.Minute, RollSize: 64_000_000, Retain: 720 * time.Hour}, s.Sinks[0].Settings)

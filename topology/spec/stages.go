@@ -68,7 +68,7 @@ func (s *Stages) SetAll(name, text string) error {
 // Plan reads the model, and lets each stage add to the plan. It fails with a setting.Error, whose key
 // is a path from the top of the topology.
 func (s *Stages) Plan() (stages.Plan, error) {
-	plan, err := stages.NewPlan(SettingsOf[infer.Settings](s).Model)
+	plan, err := stages.NewPlan(SettingsOf[infer.Settings](s).ModelName())
 	if err != nil {
 		return plan, setting.Error{Key: "stages.infer.model", Rule: err}
 	}

@@ -1,0 +1,33 @@
+package codecs
+
+// The places of the action units in a face's Units.
+const (
+	AU01 = iota
+	AU02
+	AU04
+	AU05
+	AU06
+	AU07
+	AU12
+	AU15
+	AU20
+	AU25
+	AU26
+	AU45
+)
+
+// Units names and describes the action units. Journals store them in this order.
+var Units = [...]struct{ Name, Action string }{
+	AU01: {"au01", "Inner brows raised"},
+	AU02: {"au02", "Outer brows raised"},
+	AU04: {"au04", "Brows lowered and drawn together"},
+	AU05: {"au05", "Upper lids raised"},
+	AU06: {"au06", "Cheeks raised"},
+	AU07: {"au07", "Lower lids raised"},
+	AU12: {"au12", "Lip corners pulled up and out"},
+	AU15: {"au15", "Lip corners pulled down"},
+	AU20: {"au20", "Lips stretched sideways"},
+	AU25: {"au25", "Lips parted"},
+	AU26: {"au26", "Jaw dropped"},
+	AU45: {"au45", "Eyes closed"},
+}
