@@ -14,9 +14,11 @@ type Face struct {
 	Box   Box     `cbor:"2,keyasint"`
 	Score float32 `cbor:"3,keyasint"`
 
-	// Mesh goes from detect to landmarks, and so do the Surroundings if gaze is wanted.
+	// Mesh goes from detect to landmarks. So do the Surroundings if gaze is wanted, and the Regions
+	// if action units are.
 	Mesh         Mesh   `cbor:"4,keyasint,omitzero"`
 	Surroundings *Patch `cbor:"18,keyasint,omitempty"`
+	Regions      *Patch `cbor:"23,keyasint,omitempty"`
 	// Patch is the aligned face. It goes from detect to describe, and Inputs from there to infer.
 	Patch  *Patch `cbor:"5,keyasint,omitempty"`
 	Inputs Floats `cbor:"6,keyasint,omitzero"`
@@ -28,6 +30,8 @@ type Face struct {
 	Pose      *Pose  `cbor:"8,keyasint,omitempty"`
 	// Probabilities follow the model's labels.
 	Probabilities Floats `cbor:"9,keyasint,omitzero"`
+	// Affect is valence and arousal, if the model gives its own.
+	Affect Floats `cbor:"24,keyasint,omitzero"`
 	// Descriptors has those that the user asked for, by kind.
 	Descriptors map[string]Floats `cbor:"10,keyasint,omitempty"`
 	// Units follows the list of that name. Position is x, y and z, and Gaze yaw and pitch.
@@ -37,6 +41,7 @@ type Face struct {
 	Quality  float32 `cbor:"14,keyasint,omitempty"`
 	Occluded *bool   `cbor:"15,keyasint,omitempty"`
 	Static   bool    `cbor:"16,keyasint,omitempty"`
+	Speaking *bool   `cbor:"22,keyasint,omitempty"`
 	// Smooth is the index of the smoothed expression's label.
 	Smooth *int `cbor:"17,keyasint,omitempty"`
 }

@@ -6,3 +6,9 @@ type Patch struct {
 	// ToFrame maps a point of the patch to the upright frame.
 	ToFrame Affine `cbor:"2,keyasint"`
 }
+
+// whole reports whether a patch that came off the wire has all the pixels that it claims.
+func (p *Patch) whole() bool {
+	g := p.Grey
+	return g.Width > 0 && g.Stride == g.Width && g.Height > 0 && g.Height == len(g.Pix)/g.Width
+}

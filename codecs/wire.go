@@ -139,11 +139,10 @@ func (f *Face) check() error {
 	hasMesh := len(f.Mesh.Floats) == 3*MeshPoints
 	hasLandmarks := len(f.Landmarks) == 2*LandmarkPoints
 	sound := (hasMesh || f.Mesh.Floats == nil) && (hasLandmarks || f.Landmarks == nil)
-	for _, patch := range []*Patch{f.Patch, f.Surroundings} {
+	sound = sound && (len(f.Affect) == 2 || f.Affect == nil)
+	for _, patch := range []*Patch{f.Patch, f.Surroundings, f.Regions} {
 		if patch != nil {
-			p := patch.Grey
-			whole := p.Width > 0 && p.Stride == p.Width && p.Height > 0 && p.Height == len(p.Pix)/p.Width
-			sound = sound && whole && (hasMesh || hasLandmarks && f.Pose != nil)
+			sound = sound && patch.whole() && (hasMesh || hasLandmarks && f.Pose != nil)
 		}
 	}
 	if !sound {
