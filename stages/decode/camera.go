@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync/atomic"
@@ -11,21 +12,11 @@ import (
 )
 
 const (
-	// A packet that has waited longer than stale is dropped.
+	// A packet that has waited longer than stale is not analysed.
 	stale = 500 * time.Millisecond
-	// After a hiccup, stale packets are still decoded for up to catchUp, for the sake of those that
-	// build on them. Under lasting overload that would take the time that analysis needs, so it is
-	// done once in each rest. Otherwise packets are dropped undecoded up to the next key frame.
-	catchUp = 500 * time.Millisecond
-	rest    = 20 * time.Second
+	// A camera may as well be blind for briefGap: no spare decode is spent so close to a key frame.
+	briefGap = 1200 * time.Millisecond
 )
-
-// Turns lets a few frames at a time, of all cameras, be in work, in the order of asking. Overload so
-// makes packets wait, which is cheap and fair, and not half-analysed frames.
-type Turns interface {
-	Acquire(ctx context.Context, n int64) error
-	Release(n int64)
-}
 
 // Live describes how to read a camera.
 type Live struct {
@@ -33,9 +24,11 @@ type Live struct {
 	// FPS is the frames to give for each second; 0 takes them all.
 	FPS float64
 	// From is where the camera's earlier frames ended.
-	From   codecs.Position
-	Turns  Turns
-	Counts *Counts
+	From  codecs.Position
+	Turns Turns
+	// Shedder is shared by the cameras that share Turns. A lone camera needs none.
+	Shedder *Shedder
+	Counts  *Counts
 	// Timed is told how long each packet took to decode.
 	Timed func(time.Duration)
 	Log   *slog.Logger
@@ -49,6 +42,7 @@ type Camera struct {
 	stop     context.CancelFunc
 	clock    liveClock
 	sampler  sampler
+	service  service
 
 	decoder *video.Decoder
 	stamped bool
@@ -58,15 +52,12 @@ type Camera struct {
 	held int64
 	// lost is set while the decoder lacks a frame that the next packets build on.
 	lost bool
-	// late is set if the last packet was stale.
-	late bool
-	// behind is when the last attempt to catch up began.
-	behind time.Time
 }
 
 // OpenCamera starts to receive from a camera.
 func OpenCamera(live Live) *Camera {
 	ctx, stop := context.WithCancel(context.Background())
+	live.Shedder = cmp.Or(live.Shedder, NewShedder(1))
 	c := &Camera{
 		Live:     live,
 		stop:     stop,
@@ -81,7 +72,7 @@ func OpenCamera(live Live) *Camera {
 // Next waits for a frame, or else says why there is none. After ctx has ended, it may be called
 // again with another.
 func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
-	frame := c.decoded()
+	frame := c.decoded(true)
 	for frame == nil && ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
@@ -110,58 +101,74 @@ func (c *Camera) reconnected(next item) {
 	c.clock.stamped = false
 }
 
-// take decodes a packet in its turn, or drops it. A frame that comes of it keeps the turn until its
+// take decodes a packet in its turn, or sheds it. A frame that comes of it keeps the turn until its
 // picture is released.
 func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	c.receiver.bytes.Add(-int64(next.packet.Size()))
-	follows := !c.lost && next.number == c.last.number+1
+	c.lost = c.lost || next.number != c.last.number+1
+	footage := min(next.arrival.Sub(c.last.arrival), stale)
 	c.last = next
 	c.held++
-	decodable := follows || next.packet.Key()
-	if !decodable || c.tooLate() {
-		c.lose(&c.Counts.Dropped)
-		return nil
-	}
-	if err := c.Turns.Acquire(ctx, 1); err != nil {
+	decodable := !c.lost || next.packet.Key()
+	switch {
+	case decodable && c.awaitTurn(ctx):
+		c.service.add(footage)
+		return c.decodeInTurn()
+	case ctx.Err() != nil:
 		c.lose(&c.Counts.Skipped)
-		return nil
+	case decodable && c.keyIsFar() && c.Shedder.adjust(-1):
+		c.decode(false)
+	default:
+		c.Shedder.adjust(-forfeited)
+		c.lose(&c.Counts.Dropped)
 	}
-	start := time.Now()
-	frame := c.decode(follows)
-	c.Timed(time.Since(start))
+	return nil
+}
+
+// awaitTurn reports whether the last packet got a turn before it grew stale.
+func (c *Camera) awaitTurn(ctx context.Context) bool {
+	ctx, cancel := context.WithDeadline(ctx, c.last.arrival.Add(stale))
+	defer cancel()
+	if ctx.Err() != nil {
+		return false
+	}
+	if c.lost || c.Shedder.mild() || time.Since(c.service.ranked) >= shortestRun {
+		c.service.rerank()
+	}
+	return c.Shedder.acquire(ctx, c.Turns, c.service.rank) == nil
+}
+
+// keyIsFar reports whether the camera would be blind for long if the last packet were not decoded.
+func (c *Camera) keyIsFar() bool {
+	waiting := c.receiver.newestKey.Load() > c.last.number
+	return !waiting && c.last.keyDue.Sub(c.last.arrival).Abs() > briefGap // One that is overdue may take any time.
+}
+
+func (c *Camera) decodeInTurn() *codecs.Frame {
+	frame := c.decode(true)
 	if frame == nil {
 		c.Turns.Release(1)
 		return nil
 	}
+	c.Shedder.adjust(earned)
 	frame.Picture.OnRelease(func() { c.Turns.Release(1) })
 	return frame
 }
 
-// decode sends the last packet to the decoder. follows says whether the decoder has had the packet before it.
-func (c *Camera) decode(follows bool) *codecs.Frame {
-	if c.tooLate() { // The wait for the turn may have been long.
-		c.lose(&c.Counts.Dropped)
-		return nil
-	}
-	if !follows {
+// decode sends the last packet to the decoder. Unless the packet is fresh, its frames are dropped.
+func (c *Camera) decode(fresh bool) *codecs.Frame {
+	start := time.Now()
+	if c.lost {
 		c.decoder.Reset()
 		c.drop(c.held - 1)
+		c.lost = false
 	}
-	c.lost = false
 	if err := c.decoder.Send(c.last.packet, c.last.arrival.UnixMicro()); err != nil {
 		c.drop(1)
 	}
-	return c.decoded()
-}
-
-// tooLate reports whether the last packet is not even worth decoding. It starts an attempt to catch
-// up, if one is due.
-func (c *Camera) tooLate() bool {
-	c.late = time.Since(c.last.arrival) > stale
-	if c.late && time.Since(c.behind) > rest {
-		c.behind = time.Now()
-	}
-	return c.late && time.Since(c.behind) > catchUp
+	frame := c.decoded(fresh)
+	c.Timed(time.Since(start))
+	return frame
 }
 
 // lose gives up the last packet, and with it what the decoder holds back. It adds them to count.
@@ -178,8 +185,8 @@ func (c *Camera) drop(n int64) {
 	c.Counts.Dropped.Add(n)
 }
 
-// decoded returns the decoder's next frame that is wanted and fresh, or nil.
-func (c *Camera) decoded() *codecs.Frame {
+// decoded returns the decoder's next frame that is wanted, or nil. Unless fresh is set, it drops them all.
+func (c *Camera) decoded(fresh bool) *codecs.Frame {
 	const deepestReorder = 16 // H.264 and H.265 hold no more frames back.
 	for c.held > 0 {
 		decoded, _ := c.decoder.Receive() // A packet that gives no frame is counted below.
@@ -194,7 +201,7 @@ func (c *Camera) decoded() *codecs.Frame {
 		case !c.sampler.take(frame.PTS):
 			decoded.Free()
 			c.Counts.Skipped.Add(1)
-		case c.late:
+		case !fresh:
 			decoded.Free()
 			c.Counts.Dropped.Add(1)
 		default:

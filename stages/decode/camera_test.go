@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -34,14 +35,16 @@ type footage struct {
 	packets [][]byte
 }
 
-func newFootage(t *testing.T, bFrames string) footage {
-	path := kit.FFmpeg(t, "clip.h264", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=25:duration=1",
+func newFootage(t *testing.T, bFrames string) footage { return newGroup(t, keyEvery, bFrames) }
+
+func newGroup(t *testing.T, frames int, bFrames string) footage {
+	path := kit.FFmpeg(t, "clip.h264", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=25", "-frames:v", strconv.Itoa(frames),
 		"-pix_fmt", "yuv420p", "-c:v", "libx264", "-sc_threshold", "0", "-bf", bFrames)
 	input, err := video.OpenFile(context.Background(), path, 1)
 	require.NoError(t, err)
 	t.Cleanup(input.Close)
 	f := footage{input: input}
-	for range keyEvery {
+	for range frames {
 		packet, err := input.Read()
 		require.NoError(t, err)
 		f.packets = append(f.packets, bytes.Clone(packet.Bytes()))
@@ -80,7 +83,7 @@ func (s *script) Read() (video.Packet, error) {
 	case <-s.ctx.Done():
 		return video.Packet{}, s.ctx.Err()
 	}
-	place := s.next % keyEvery
+	place := s.next % len(s.packets)
 	s.next++
 	return video.NewPacket(slices.Concat(s.packets[place], make([]byte, s.padding)), place == 0), nil
 }
@@ -163,7 +166,7 @@ func span(first, end int64) (indices []int64) {
 }
 
 func TestCameraDropping(t *testing.T) {
-	clip := newFootage(t, "0")
+	clip, long := newFootage(t, "0"), newGroup(t, 10*keyEvery, "0")
 	// Packet i arrives at (i+1) × interval. Each stall ends between two packets.
 	const stall = 2*time.Second + interval/4
 	for name, test := range map[string]func(*testing.T){
@@ -185,32 +188,32 @@ func TestCameraDropping(t *testing.T) {
 			v.watch(time.Minute, 0)
 			require.Equal(t, tally{analysed: 25}, v.finish())
 		},
-		"after a hiccup stale packets are decoded, so that the first fresh one is given": func(t *testing.T) {
-			v := newViewer(t, Live{Connect: connections(clip.live(100))})
-			time.Sleep(stall)
-			v.watch(time.Minute, 0)
-			require.Equal(t, tally{analysed: 63, dropped: 37}, v.finish())
-			require.Equal(t, span(37, 100), v.indices)
-			require.Equal(t, 100, v.decodes)
-		},
-		"after a second hiccup packets are dropped undecoded up to a key frame": func(t *testing.T) {
-			v := newViewer(t, Live{Connect: connections(clip.live(200))})
+		"after each hiccup stale packets are decoded, so that the first fresh one is given": func(t *testing.T) {
+			v := newViewer(t, Live{Connect: connections(long.live(200))})
 			time.Sleep(stall)
 			v.watch(time.Second, 0)
 			time.Sleep(stall)
 			v.watch(time.Minute, 0)
-			v.finish()
-			require.Equal(t, slices.Concat(span(37, 75), span(125, 200)), v.indices)
-			require.Equal(t, 150, v.decodes)
+			require.Equal(t, tally{analysed: 125, dropped: 75}, v.finish())
+			require.Equal(t, slices.Concat(span(37, 75), span(113, 200)), v.indices)
+			require.Equal(t, 200, v.decodes)
 		},
-		"after a rest it catches up again": func(t *testing.T) {
-			v := newViewer(t, Live{Connect: connections(clip.live(700))})
+		"stale packets are dropped undecoded where a key frame is near": func(t *testing.T) {
+			v := newViewer(t, Live{Connect: connections(clip.live(100))})
 			time.Sleep(stall)
-			v.watch(rest, 0)
+			v.watch(time.Minute, 0)
+			require.Equal(t, tally{analysed: 50, dropped: 50}, v.finish())
+			require.Equal(t, span(50, 100), v.indices)
+			require.Equal(t, 50, v.decodes)
+		},
+		"or where no spare decode is left": func(t *testing.T) {
+			v := newViewer(t, Live{Connect: connections(long.live(300))})
+			v.Shedder.adjust(10 - sparePerCore)
 			time.Sleep(stall)
 			v.watch(time.Minute, 0)
 			v.finish()
-			require.Equal(t, slices.Concat(span(37, 550), span(587, 700)), v.indices)
+			require.Equal(t, span(250, 300), v.indices)
+			require.Equal(t, 60, v.decodes)
 		},
 		"a full queue drops packets, and those that build on them": func(t *testing.T) {
 			burst := clip.live(300)
@@ -235,7 +238,7 @@ func TestCameraDropping(t *testing.T) {
 			v.Counts.Analysed.Add(1)
 			v.watch(time.Minute, 0)
 			first.DropPicture()
-			require.Equal(t, tally{analysed: 1, skipped: 1}, v.finish())
+			require.Equal(t, tally{analysed: 1, dropped: 1}, v.finish())
 		},
 		"a packet that grows stale in the wait for its turn is dropped": func(t *testing.T) {
 			v := newViewer(t, Live{Connect: connections(clip.live(1))})

@@ -53,6 +53,8 @@ type item struct {
 	packet  video.Packet
 	number  int64
 	arrival time.Time
+	// keyDue is when the next key frame should come, by the last two.
+	keyDue time.Time
 
 	decoder *video.Decoder
 	stamped bool
@@ -69,6 +71,9 @@ type receiver struct {
 	bytes atomic.Int64
 	// number counts the packets of all connections, also those that found the queue full.
 	number int64
+	// newestKey is the number of the last key frame, and keyArrival its time. keyDue is that of item.
+	newestKey          atomic.Int64
+	keyArrival, keyDue time.Time
 	// err is why the receiver gave up, once queue is closed.
 	err error
 }
@@ -152,8 +157,14 @@ func (r *receiver) push(packet video.Packet) {
 		packet.Free()
 		return
 	}
+	now := time.Now()
+	if packet.Key() {
+		r.newestKey.Store(r.number)
+		r.keyDue = now.Add(now.Sub(r.keyArrival))
+		r.keyArrival = now
+	}
 	r.bytes.Add(int64(packet.Size()))
-	r.queue <- item{packet: packet, number: r.number, arrival: time.Now()}
+	r.queue <- item{packet: packet, number: r.number, arrival: now, keyDue: r.keyDue}
 }
 
 // pacer spreads the frames of a segment over the time that they cover.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,7 @@ var errReloaded = errors.New("the topology changed")
 type cameraList struct {
 	*Ingest
 	running map[string]runningCamera
+	shedder *decode.Shedder
 	// wanted counts the topology's cameras, and failed those of them that have failed for good.
 	wanted, failed atomic.Int64
 	// end stops them all.
@@ -48,6 +50,7 @@ func (in *Ingest) runCameras(ctx context.Context, cameras []spec.Source, reloads
 	defer reporter.Wait()
 
 	list := &cameraList{Ingest: in, running: map[string]runningCamera{}, end: end}
+	list.shedder = decode.NewShedder(runtime.GOMAXPROCS(0))
 	list.apply(ctx, cameras)
 	for ctx.Err() == nil {
 		select {
@@ -159,6 +162,7 @@ func (l *cameraList) open(source spec.Source, counts *decode.Counts, log *slog.L
 		Connect: connect,
 		FPS:     source.FPS,
 		Turns:   l.budget,
+		Shedder: l.shedder,
 		Counts:  counts,
 		Timed:   func(spent time.Duration) { observe(worker.Batch{Faces: 1, Spent: spent}) },
 		Log:     log,
