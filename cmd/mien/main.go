@@ -48,9 +48,11 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	train := trainCommand()
+	train.AddCommand(trainSignatureCommand())
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
 		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
-		modelsCommand(), trainCommand(), evalCommand(), compareCommand(), benchCommand())
+		modelsCommand(), train, evalCommand(), compareCommand(), benchCommand())
 	return root
 }
 
