@@ -1,5 +1,19 @@
 package codecs
 
+// Track is one unbroken sight of a face. Start and End are the pts of its first and its last frame.
+type Track struct {
+	ID int64 `cbor:"1,keyasint" json:"id"`
+	// Person is that of its last face.
+	Person int64   `cbor:"2,keyasint" json:"person"`
+	Start  float64 `cbor:"3,keyasint" json:"start"`
+	End    float64 `cbor:"4,keyasint" json:"end"`
+	Frames int64   `cbor:"5,keyasint" json:"frames"`
+	// Usable is the seconds from Start to End in which the face was usable.
+	Usable float64 `cbor:"6,keyasint" json:"usable"`
+	// Time is that of its first frame.
+	Time int64 `cbor:"7,keyasint,omitempty" json:"time"`
+}
+
 // Episode is one expression of one track. Start, Apex and End are on the scale of pts.
 type Episode struct {
 	Track   int64   `cbor:"1,keyasint" json:"track"`

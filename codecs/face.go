@@ -5,11 +5,14 @@ import (
 	"unsafe"
 )
 
-// Face is a face in a frame. Where the mesh does not fit, it has only a track, a box, a score and
-// a quality of 0.
+// Face is a face in a frame. Where the mesh does not fit, it has only a track, a person, a box, a
+// score and a quality of 0.
 type Face struct {
 	// Track counts from 1 in its low 32 bits. A camera's has the epoch in the high ones.
 	Track int64 `cbor:"1,keyasint"`
+	// Person is the id of the first track that is known, by this frame, to show the same face. So it is Track
+	// until the face is recognised, and changes once at most within a track. Journals of format 1 lack it.
+	Person int64 `cbor:"21,keyasint,omitempty"`
 	// Box is clamped to the frame.
 	Box   Box     `cbor:"2,keyasint"`
 	Score float32 `cbor:"3,keyasint"`

@@ -73,7 +73,8 @@ type Frame struct {
 	Identity string `cbor:"15,keyasint,omitempty"`
 	// FOV is the camera's field of view along the frame's long side, in degrees.
 	FOV float64 `cbor:"16,keyasint,omitempty"`
-	// Episodes and Window are those that this frame, or the epoch's end, has closed.
+	// Tracks, Episodes and Window are those that this frame, or the epoch's end, has closed.
+	Tracks   []Track   `cbor:"24,keyasint,omitempty"`
 	Episodes []Episode `cbor:"17,keyasint,omitempty"`
 	Window   *Window   `cbor:"18,keyasint,omitempty"`
 	// Withheld is set where the faces were taken out, to let out only aggregates.
@@ -101,6 +102,18 @@ type Part struct {
 // Analysed reports whether f is a new frame of the source: not a replayed one, nor the mark of an
 // epoch's start or end.
 func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil && !f.Replayed }
+
+// HasRows reports whether f gives any table a row.
+func (f *Frame) HasRows() bool {
+	return f.Analysed() || f.Tracks != nil || f.Episodes != nil || f.Window != nil
+}
+
+// Finish gives the mark of an epoch's end the rows that were still open.
+func (f *Frame) Finish(rows *Unfinished) {
+	f.Tracks = rows.Tracks
+	f.Episodes = rows.Episodes
+	f.Window = rows.Window
+}
 
 // Arrival returns Time as a time.
 func (f *Frame) Arrival() time.Time { return time.UnixMicro(f.Time).UTC() }

@@ -21,6 +21,7 @@ type Start struct {
 
 // Unfinished has the rows that a camera would still give if it ended now.
 type Unfinished struct {
+	Tracks   []Track   `cbor:"3,keyasint,omitempty" json:"tracks,omitempty"`
 	Episodes []Episode `cbor:"1,keyasint,omitempty" json:"episodes,omitempty"`
 	Window   *Window   `cbor:"2,keyasint,omitempty" json:"window,omitempty"`
 }

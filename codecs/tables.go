@@ -8,7 +8,7 @@ import (
 
 // Tables declares the tables of a run. Its zero value gives every table's name.
 func Tables(run Run) []Table {
-	return []Table{frames(), faces(run.Labels), episodes(), windows(run.Labels), descriptors(run.Descriptors)}
+	return []Table{frames(), faces(run.Labels), tracks(), episodes(), windows(run.Labels), descriptors(run.Descriptors)}
 }
 
 // TableNamed returns one of the tables that a run writes.
@@ -78,6 +78,23 @@ func descriptors(kinds []string) Table {
 		t.Columns = append(t.Columns, list(kind, "", "Null unless it was asked for and the mesh fits.", func(r row) Floats { return r.face().Descriptors[kind] }))
 	}
 	return t
+}
+
+func tracks() Table {
+	track := func(r row) *Track { return &r.Tracks[r.n] }
+	const personDoc = "The first track of the stream that shows the same face. See [People](people.md)."
+	return Table{
+		Name: "tracks", Doc: "A row for each unbroken sight of a face, once it has ended.",
+		rows: func(f *Frame) int { return len(f.Tracks) },
+		Columns: append(streamColumns("When its first frame arrived.", func(r row) int64 { return track(r).Time }),
+			integer("track", "", "As in `faces`.", func(r row) (int64, bool) { return track(r).ID, true }),
+			integer("person", "", personDoc, func(r row) (int64, bool) { return track(r).Person, true }),
+			seconds("start", "The `pts` of its first frame.", func(r row) float64 { return track(r).Start }),
+			seconds("end", "The `pts` of its last frame.", func(r row) float64 { return track(r).End }),
+			integer("frames", "", "Its rows in `faces`.", func(r row) (int64, bool) { return track(r).Frames, true }),
+			seconds("usable", "The time in it with a usable face.", func(r row) float64 { return track(r).Usable }),
+		),
+	}
 }
 
 func episodes() Table {

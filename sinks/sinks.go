@@ -18,7 +18,7 @@ import (
 // Sink takes the results of a run, from one goroutine. An error stops the run, and a slow sink slows it.
 type Sink interface {
 	// Write takes each stream's frames once and in order, and must not change them. A stream's last
-	// episodes and window come after its last frame, in a Frame that is not Analysed.
+	// tracks, episodes and window come after its last frame, in a Frame that is not Analysed.
 	Write(frames []*codecs.Frame) error
 	// Flush is called a tenth of a second after a Write at the latest.
 	Flush() error

@@ -31,7 +31,7 @@ func annotateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "annotate DIR -o FILE.mp4",
 		Short: "Draw the results on their video",
-		Long: `Draw boxes, track ids, labels, landmarks, the head's axes and gaze on a video that was analysed. The
+		Long: `Draw boxes, people's ids, labels, landmarks, the head's axes and gaze on a video that was analysed. The
 MP4 has the source's timing, and no sound.
 
 --blur makes its own search of every frame, and hides all that may be a face, whatever the run left out.

@@ -31,7 +31,7 @@ func reportCommand() *cobra.Command {
   mien report results -o study.html --faces`,
 	}
 	output := outputFlags(command, destination.Report, "", "the HTML `file` to write, or - (default DIR/report.html)")
-	command.Flags().BoolVar(&faces, "faces", false, "show a small photo of each track, cut from its video")
+	command.Flags().BoolVar(&faces, "faces", false, "show a small photo of each person, cut from its video")
 	return onResults(command, func(folder *results.Folder) error {
 		output.Path = cmp.Or(output.Path, filepath.Join(folder.Dir, "report.html"))
 		if err := checkOutputOf(folder, output); err != nil {

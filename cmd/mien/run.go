@@ -35,7 +35,7 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run {INPUT... -o DIR | -f topology.yaml}",
 		Short: "Analyse videos, images, folders or cameras",
-		Long: `Analyse videos, images, folders or cameras, and write the tables frames, faces, episodes and windows.
+		Long: `Analyse videos, images, folders or cameras, and write the tables frames, faces, tracks, episodes and windows.
 
 An INPUT is a file, a folder, - for standard input, an rtsp:// or http:// camera, or /dev/videoN.
 Ctrl-C finishes the frames in hand and leaves readable files. With -f, SIGHUP reloads the cameras.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -21,14 +22,14 @@ func summarizeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "summarize DIR",
 		Short: "Write a row for each participant, or for each participant and stimulus",
-		Long: `Write a study's table: time-weighted means, episode counts and the usable share. A participant is a
-recording's main face, unless --participants says otherwise.
+		Long: `Write a study's table: time-weighted means, episode counts and the usable share. Each person who is in view
+long enough is a participant, unless --participants says otherwise. Standard error says which tracks were used.
 
 The --events sheet has the columns stimulus, onset and offset, in seconds or as M:SS, and optionally
 recording or participant. Each mean then also comes as its change from the baseline before the onset.
 
-The --participants sheet has the columns participant and recording, and optionally track, or x, y, w and
-h for a region in pixels.`,
+The --participants sheet has the columns participant and recording, and optionally person, track, or x, y,
+w and h for a region in pixels.`,
 		Example: `  mien summarize results
   mien summarize results --events events.csv -o trials.csv`,
 	}
@@ -36,7 +37,7 @@ h for a region in pixels.`,
 		"the `file` to write: .csv, .parquet, .arrow or .jsonl (default CSV on standard output)")
 	flags := command.Flags()
 	flags.StringVar(&design.Events, "events", "", "the CSV `file` of onsets and offsets")
-	flags.StringVar(&design.Participants, "participants", "", "the CSV `file` that names tracks, regions or recordings")
+	flags.StringVar(&design.Participants, "participants", "", "the CSV `file` that names people, tracks, regions or recordings")
 	flags.DurationVar(&baseline, "baseline", 2*time.Second, "the `length` of the baseline before each onset")
 	return onResults(command, func(folder *results.Folder) error {
 		if baseline <= 0 {
@@ -52,6 +53,9 @@ h for a region in pixels.`,
 			return err
 		} else if err != nil {
 			return failed(err)
+		}
+		for _, line := range s.Accounts() {
+			fmt.Fprintln(os.Stderr, "mien:", printable(line))
 		}
 		kind := cmp.Or(format.Format(strings.TrimPrefix(output.Extension(), ".")), format.CSV)
 		return failed(output.Write(func(file *os.File) error { return s.Write(file, kind) }))

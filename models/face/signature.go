@@ -27,7 +27,7 @@ type Signature [SignatureValues]float32
 func (s *Signature) vector() blas32.Vector { return blas32.Vector{N: len(s), Inc: 1, Data: s[:]} }
 
 // Normalise gives the signature a length of 1.
-func (s *Signature) Normalise() { blas32.Scal(1/(blas32.Nrm2(s.vector())+1e-12), s.vector()) }
+func (s *Signature) Normalise() { blas32.Scal(float32(1/math.Sqrt(s.Similarity(s)+1e-12)), s.vector()) }
 
 // Similarity returns the cosine between two signatures of length 1: about 0 for strangers, and 1 at most.
 func (s *Signature) Similarity(other *Signature) float64 {

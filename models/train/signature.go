@@ -14,7 +14,7 @@ import (
 )
 
 // Signing is how the signature network descends. Its lessons bring their own augmentation.
-var Signing = Method{Optimiser: adamW, Epochs: 60, Batch: 256, Rate: 0.005, Decay: 0.15, Momentum: 0.9}
+var Signing = Method{Optimiser: adamW, Epochs: 30, Batch: 128, Rate: 0.004, Decay: 0.1, Momentum: 0.9}
 
 // subjectsHeldBack is the number of subjects of which one is kept out of training, to report on.
 const subjectsHeldBack = 12
@@ -83,8 +83,7 @@ func (s *signing) descend(ctx context.Context, steps int) (err error) {
 
 // fill makes the program ready for a step.
 func (s *signing) fill(random *rand.Rand) error {
-	s.network.NormaliseCentres()
-	s.program.Drop(random)
+	s.network.Constrain()
 	clear(s.targets)
 	input := make([]float32, face.SignatureSize*face.SignatureSize)
 	for place := range s.Batch {

@@ -17,7 +17,7 @@ var (
 	orange, sky, green = color.RGBA{230, 159, 0, 255}, color.RGBA{86, 180, 233, 255}, color.RGBA{0, 158, 115, 255}
 	yellow, red, pink  = color.RGBA{240, 228, 66, 255}, color.RGBA{213, 94, 0, 255}, color.RGBA{204, 121, 167, 255}
 	white, ink         = color.RGBA{255, 255, 255, 255}, color.RGBA{20, 24, 32, 255}
-	trackColours       = []color.RGBA{sky, orange, pink, yellow, {110, 220, 180, 255}}
+	personColours      = []color.RGBA{sky, orange, pink, yellow, {110, 220, 180, 255}}
 )
 
 // pen draws on a view of a frame, and gathers the errors.
@@ -58,14 +58,14 @@ func (p *pen) ray(f face, from codecs.Point, x, y float64, colour color.RGBA) {
 
 // face draws the box and its label, and with details also the landmarks, the head's axes and the gaze.
 func (p *pen) face(f face, details bool) {
-	colours := int64(len(trackColours))
-	colour := trackColours[(f.track-1+colours)%colours]
+	colours := int64(len(personColours))
+	colour := personColours[(f.person-1+colours)%colours]
 	box := p.rectangle(f.box)
 	p.note(gocv.Rectangle(p.canvas, box, colour, p.width))
 	if details && len(f.landmarks) == 2*codecs.LandmarkPoints {
 		p.details(f, min(max(float64(box.Dx())/160, 0.6), float64(p.width)))
 	}
-	p.label(fmt.Sprint("#", f.track, " ", f.label), box.Min.Sub(image.Pt(p.width/2, 0)), colour)
+	p.label(fmt.Sprint("#", f.person, " ", f.label), box.Min.Sub(image.Pt(p.width/2, 0)), colour)
 }
 
 // label writes text on a coloured tag, which stands on a point unless it would leave the canvas.

@@ -48,11 +48,11 @@ type analysed struct {
 
 // face is a row of the faces table.
 type face struct {
-	frame, track int64
-	pts          float64
-	box          codecs.Box
-	label        string
-	quality      float64
+	frame, track, person int64
+	pts                  float64
+	box                  codecs.Box
+	label                string
+	quality              float64
 	// landmarks, pose and gaze are empty where they are not known.
 	landmarks  []float32
 	pose, gaze []float64
@@ -79,18 +79,24 @@ func (s Stream) frames() (frames []analysed, err error) {
 
 // faces yields the stream's faces in order of frame.
 func (s Stream) faces(yield func(face, error) bool) {
+	people, err := s.Folder.People()
+	if err != nil {
+		yield(face{}, err)
+		return
+	}
 	enough := errors.New("enough")
 	columns := []string{
 		"stream", "frame", "track", "emotion_smooth", "landmarks", "pts", "x", "y", "w", "h",
 		"yaw", "pitch", "roll", "gaze_yaw", "gaze_pitch", "quality",
 	}
-	err := s.Folder.Scan("faces", columns, func(row results.Row) error {
+	err = s.Folder.Scan("faces", columns, func(row results.Row) error {
 		if row.Text(0) != s.Name {
 			return nil
 		}
 		f := face{
 			frame:     row.Int(1),
 			track:     row.Int(2),
+			person:    people[s.Name].Of(row.Int(2)),
 			label:     strings.Clone(row.Text(3)),
 			landmarks: slices.Clone(row.List(4)),
 			pts:       row.Float(5),

@@ -239,7 +239,7 @@ func TestFolderOfFormat1IsCheckedOnce(t *testing.T) {
 		folders[string(f)] = f
 	}
 	for name, f := range folders {
-		for _, deleted := range append([]string{""}, tables...) {
+		for _, deleted := range []string{"", "frames", "faces", "episodes", "windows"} {
 			if name == "killed" && deleted != "" {
 				continue
 			}

@@ -25,7 +25,7 @@ import (
 
 var (
 	formats = []format.Format{format.Arrow, format.Parquet, format.CSV, format.JSONL}
-	tables  = []string{"frames", "faces", "episodes", "windows"}
+	tables  = []string{"frames", "faces", "tracks", "episodes", "windows"}
 	quiet   = slog.New(slog.DiscardHandler)
 	runs    atomic.Int64
 )
@@ -104,6 +104,7 @@ func recording(name string, length, version int) []*codecs.Frame {
 	}
 	end := message(length + 1)
 	end.End = &codecs.Outcome{Status: codecs.Complete}
+	end.Tracks = []codecs.Track{{ID: 1, Person: 1, Start: float64(version)}}
 	end.Episodes = []codecs.Episode{{Track: 1, Emotion: "glad", Start: float64(version)}}
 	end.Window = &codecs.Window{Start: float64(version)}
 	return append(messages, end)

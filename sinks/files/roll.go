@@ -174,6 +174,9 @@ func filingTime(f *codecs.Frame, position codecs.Position) int64 {
 	if f.Window != nil {
 		latest = max(latest, f.Window.Time)
 	}
+	for _, track := range f.Tracks {
+		latest = max(latest, track.Time)
+	}
 	for _, episode := range f.Episodes {
 		latest = max(latest, episode.Time)
 	}

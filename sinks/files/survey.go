@@ -183,6 +183,8 @@ func isAmong(unfinished *codecs.Unfinished, table string, row results.Row) bool 
 		return false
 	case table == "windows":
 		return unfinished.Window != nil && unfinished.Window.Start == row.Float(columnStart)
+	case table == "tracks":
+		return slices.ContainsFunc(unfinished.Tracks, func(t codecs.Track) bool { return t.ID == row.Int(columnTrack) })
 	}
 	return table == "episodes" && slices.ContainsFunc(unfinished.Episodes, func(e codecs.Episode) bool {
 		return e.Track == row.Int(columnTrack) && e.Start == row.Float(columnStart)

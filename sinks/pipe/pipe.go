@@ -23,7 +23,7 @@ var Declaration = func() sinks.Declaration {
 // Settings are the sink's keys.
 type Settings struct {
 	Dir   setting.Path `yaml:"dir" doc:"- for standard output."`
-	Table string       `yaml:"table" default:"faces" oneof:"frames faces episodes windows descriptors" doc:"The one table that it gets."`
+	Table string       `yaml:"table" default:"faces" oneof:"frames faces tracks episodes windows descriptors" doc:"The one table that it gets."`
 }
 
 // Settle implements sinks.Settler.

@@ -9,30 +9,33 @@ import (
 const (
 	mostBins, allBins = 4096, 100_000
 	shownStreams      = 400
-	shownTracks       = 300
+	shownPeople       = 300
 	shownEpisodes     = 12_000
 )
 
-// check keeps the tracks and the bins within their limits, now and then.
+// check keeps the people and the bins within their limits, now and then.
 func (g *gathering) check() {
-	if g.rows++; g.rows < 256+len(g.streams)+len(g.tracks) {
+	if g.rows++; g.rows < 256+len(g.streams)+len(g.people) {
 		return
 	}
 	g.rows = 0
-	if len(g.tracks) > 4*shownTracks {
-		const ended = 3 // seconds unseen, after which a track cannot come back
-		g.keepLongest(func(t *track) bool { return t.stream.latest-t.End <= ended && t.stream.latest < t.stream.End })
+	if len(g.people) > 4*shownPeople {
+		const ended = 3 // seconds unseen, after which a track cannot go on
+		g.keepLongest(func(t *person) bool {
+			s := t.stream
+			return s.latest-t.End <= ended && s.latest < s.End || s.whose.Returns(t.id, t.End)
+		})
 	}
 	g.fit(4 * allBins)
 }
 
-// keepLongest forgets all but the longest tracks, and those that may still go on.
-func (g *gathering) keepLongest(open func(*track) bool) {
-	slices.SortStableFunc(g.tracks, func(a, b *track) int { return cmp.Compare(b.Frames, a.Frames) })
-	longest := min(len(g.tracks), shownTracks)
-	g.tracks = append(g.tracks[:longest], slices.DeleteFunc(g.tracks[longest:], func(t *track) bool {
+// keepLongest forgets all but the longest people, and those that may still go on.
+func (g *gathering) keepLongest(open func(*person) bool) {
+	slices.SortStableFunc(g.people, func(a, b *person) int { return cmp.Compare(b.Frames, a.Frames) })
+	longest := min(len(g.people), shownPeople)
+	g.people = append(g.people[:longest], slices.DeleteFunc(g.people[longest:], func(t *person) bool {
 		if !open(t) {
-			delete(t.stream.tracks, t.id)
+			delete(t.stream.people, t.id)
 		}
 		return !open(t)
 	})...)
@@ -44,7 +47,7 @@ func (g *gathering) fit(total int) {
 	for _, s := range g.streams {
 		all = append(all, &s.series)
 	}
-	for _, t := range g.tracks {
+	for _, t := range g.people {
 		all = append(all, &t.series)
 	}
 	for ; ; g.limit /= 2 {

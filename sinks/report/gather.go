@@ -10,7 +10,7 @@ import (
 	"mien/sinks/results"
 )
 
-// tally counts what was seen of a stream or a track.
+// tally counts what was seen of a stream or a person.
 type tally struct {
 	Start  float64 `json:"start"`
 	End    float64 `json:"end"`
@@ -36,13 +36,14 @@ type stream struct {
 	tally
 	Name string `json:"name"`
 	// Time is that of a camera's first frame, in microseconds.
-	Time       int64    `json:"time"`
-	Faces      int      `json:"faces"`
-	TrackCount int      `json:"trackCount"`
-	Withheld   bool     `json:"withheld"`
-	Tracks     []*track `json:"tracks"`
+	Time        int64     `json:"time"`
+	Faces       int       `json:"faces"`
+	PeopleCount int       `json:"peopleCount"`
+	Withheld    bool      `json:"withheld"`
+	People      []*person `json:"people"`
 
-	tracks map[int64]*track
+	people map[int64]*person
+	whose  *results.People
 	// counted is the last usable frame, and latest the pts of the last face.
 	counted int64
 	latest  float64
@@ -51,7 +52,7 @@ type stream struct {
 // gap is the mean time between frames.
 func (s *stream) gap() float64 { return (s.End - s.Start) / float64(max(s.Frames-1, 1)) }
 
-type track struct {
+type person struct {
 	tally
 	ID     string `json:"id"`
 	Static bool   `json:"static"`
@@ -71,13 +72,14 @@ type track struct {
 type gathering struct {
 	*results.Folder
 	streams map[string]*stream
+	whose   map[string]*results.People
 	last    *stream
-	tracks  []*track
+	people  []*person
 	// photos stands for all the streams of one frame.
 	photos *stream
 	// limit is the most bins in a series, and rows counts those since the last check.
 	limit, rows int
-	// landmarks is set if each track's best sighting is to have them.
+	// landmarks is set if each person's best sighting is to have them.
 	landmarks bool
 }
 
@@ -94,7 +96,10 @@ func (g *gathering) stream(name string) *stream {
 }
 
 func (g *gathering) newStream(name string) *stream {
-	return &stream{tally: g.newTally(binProbabilities + len(g.Run.Labels)), Name: name, counted: -1, Tracks: []*track{}, tracks: map[int64]*track{}}
+	return &stream{
+		tally: g.newTally(binProbabilities + len(g.Run.Labels)), Name: name, counted: -1,
+		People: []*person{}, people: map[int64]*person{}, whose: g.whose[name],
+	}
 }
 
 func (g *gathering) frames() error {
@@ -156,7 +161,7 @@ func (g *gathering) faces() error {
 		}
 		s.Faces++
 		if s != g.photos {
-			t := g.trackOf(s, row)
+			t := g.personOf(s, row)
 			best := t.add(row, values, usable, g.limit)
 			if best && g.landmarks {
 				t.best.Landmarks = slices.Clone(row.List(len(columns) - 1))
@@ -186,19 +191,19 @@ func (s *stream) add(row results.Row, probabilities codecs.Floats, limit int) {
 	}
 }
 
-func (g *gathering) trackOf(s *stream, row results.Row) *track {
-	id := row.Int(faceTrack)
+func (g *gathering) personOf(s *stream, row results.Row) *person {
+	id := s.whose.Of(row.Int(faceTrack))
 	s.latest = row.Float(facePTS)
-	if s.tracks[id] == nil {
-		s.tracks[id] = &track{tally: g.newTally(trackSize(len(s.Shares))), stream: s, id: id, Marks: [][4]float64{}}
-		g.tracks = append(g.tracks, s.tracks[id])
-		s.TrackCount++
+	if s.people[id] == nil {
+		s.people[id] = &person{tally: g.newTally(personSize(len(s.Shares))), stream: s, id: id, Marks: [][4]float64{}}
+		g.people = append(g.people, s.people[id])
+		s.PeopleCount++
 	}
-	return s.tracks[id]
+	return s.people[id]
 }
 
 // add counts a face, and reports whether it is the best view so far.
-func (t *track) add(row results.Row, values codecs.Floats, usable bool, limit int) (best bool) {
+func (t *person) add(row results.Row, values codecs.Floats, usable bool, limit int) (best bool) {
 	pts, quality := row.Float(facePTS), row.Float(faceQuality)
 	bin := t.series.bin(pts, limit)
 	t.see(pts)
@@ -246,8 +251,8 @@ func (g *gathering) windows() error {
 // episodes counts them all, and marks the longest.
 func (g *gathering) episodes() (marked int, err error) {
 	type episode struct {
-		track *track
-		mark  [4]float64
+		person *person
+		mark   [4]float64
 	}
 	var kept []episode
 	trim := func() {
@@ -257,7 +262,7 @@ func (g *gathering) episodes() (marked int, err error) {
 	err = g.Scan("episodes", []string{"stream", "track", "emotion", "start", "end", "micro"}, func(row results.Row) error {
 		s := g.stream(row.Text(0))
 		s.Episodes++
-		if t := s.tracks[row.Int(1)]; t != nil {
+		if t := s.people[s.whose.Of(row.Int(1))]; t != nil {
 			e := episode{t, [4]float64{float64(slices.Index(g.Run.Labels, row.Text(2))), hundredths(row.Float(3)), hundredths(row.Float(4))}}
 			t.Episodes++
 			if row.Flag(5) {
@@ -272,7 +277,7 @@ func (g *gathering) episodes() (marked int, err error) {
 	})
 	trim()
 	for _, e := range kept {
-		e.track.Marks = append(e.track.Marks, e.mark)
+		e.person.Marks = append(e.person.Marks, e.mark)
 	}
 	return len(kept), err
 }

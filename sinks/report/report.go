@@ -34,9 +34,11 @@ type page struct {
 	Title  string      `json:"title"`
 	Labels []string    `json:"labels"`
 	Units  [][2]string `json:"units"`
+	// ByPerson is set if the folder says whose its tracks are. Otherwise each track stands for a person.
+	ByPerson bool `json:"byPerson"`
 	// All sums up every stream, shown or not.
 	All struct {
-		Streams, Frames, Usable, Tracks, Episodes int
+		Streams, Frames, Usable, People, Episodes int
 		Seconds                                   float64
 	} `json:"all"`
 	Streams []*stream `json:"streams"`
@@ -56,6 +58,10 @@ func Write(w io.Writer, folder *results.Folder, title string, photograph Photogr
 	for _, unit := range codecs.Units {
 		p.Units = append(p.Units, [2]string{unit.Name, unit.Action})
 	}
+	if g.whose, err = folder.People(); err != nil {
+		return err
+	}
+	p.ByPerson = len(g.whose) > 0
 	steps := []func() error{g.frames, func() error { return p.readManifests(g) }}
 	if len(p.Labels) > 0 { // Empty JSON Lines files name none.
 		steps = append(steps, g.faces, g.windows)
@@ -65,7 +71,7 @@ func Write(w io.Writer, folder *results.Folder, title string, photograph Photogr
 			return err
 		}
 	}
-	g.keepLongest(func(*track) bool { return false })
+	g.keepLongest(func(*person) bool { return false })
 	if p.Marked, err = g.episodes(); err != nil {
 		return err
 	}
@@ -95,7 +101,7 @@ func (p *page) readManifests(g *gathering) error {
 	return err
 }
 
-// choose sums up all streams, and packs the longest with their tracks.
+// choose sums up all streams, and packs the longest with their people.
 func (p *page) choose(g *gathering) {
 	streams := slices.SortedFunc(maps.Values(g.streams), func(a, b *stream) int {
 		return cmp.Or(cmp.Compare(b.Frames, a.Frames), strings.Compare(a.Name, b.Name))
@@ -103,7 +109,7 @@ func (p *page) choose(g *gathering) {
 	for i, s := range append(streams, g.photos) {
 		p.All.Frames += s.Frames
 		p.All.Usable += s.Usable
-		p.All.Tracks += s.TrackCount
+		p.All.People += s.PeopleCount
 		p.All.Episodes += s.Episodes
 		p.All.Seconds += s.End - s.Start + s.gap()
 		if i >= shownStreams {
@@ -119,18 +125,18 @@ func (p *page) choose(g *gathering) {
 		s.Series = s.series.pack(s.gap(), func(bin []float32) []float32 {
 			return append(over(bin[binFrames], bin[binUsable]), over(bin[binRead], bin[binProbabilities:]...)...)
 		})
-		for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
-			t := s.tracks[id]
+		for _, id := range slices.Sorted(maps.Keys(s.people)) {
+			t := s.people[id]
 			t.ID = strconv.FormatInt(id, 10)
 			t.Static = 2*t.static > t.Frames
-			s.Tracks = append(s.Tracks, t)
-			t.Series = t.series.pack(s.gap(), trackMeans)
+			s.People = append(s.People, t)
+			t.Series = t.series.pack(s.gap(), personMeans)
 		}
 	}
 }
 
-// trackMeans scales action units from 0 to 5, and angles from −125° to 125°.
-func trackMeans(bin []float32) []float32 {
+// personMeans scales action units from 0 to 5, and angles from −125° to 125°.
+func personMeans(bin []float32) []float32 {
 	means := over(bin[0], bin[1:]...)
 	angles := len(means) - 3
 	for i := angles - len(codecs.Units); i < len(means); i++ {
@@ -145,20 +151,20 @@ func trackMeans(bin []float32) []float32 {
 
 func (p *page) addPhotos(photograph Photographer) error {
 	for _, s := range p.Streams {
-		tracks := slices.DeleteFunc(slices.Clone(s.Tracks), func(t *track) bool { return t.quality == 0 })
-		if len(tracks) == 0 {
+		people := slices.DeleteFunc(slices.Clone(s.People), func(t *person) bool { return t.quality == 0 })
+		if len(people) == 0 {
 			continue
 		}
-		slices.SortFunc(tracks, func(a, b *track) int { return cmp.Compare(a.best.Frame, b.best.Frame) })
+		slices.SortFunc(people, func(a, b *person) int { return cmp.Compare(a.best.Frame, b.best.Frame) })
 		var sightings []Sighting
-		for _, t := range tracks {
+		for _, t := range people {
 			sightings = append(sightings, t.best)
 		}
 		photos, err := photograph(s.Name, sightings)
 		if err != nil {
 			return err
 		}
-		for i, t := range tracks {
+		for i, t := range people {
 			t.Photo = photos[i]
 		}
 	}

@@ -1,4 +1,7 @@
-// The report. A stream's and a track's charts are drawn when they are first opened.
+// The report. A stream's and a person's charts are drawn when they are first opened.
+
+// A folder with no tracks table does not say whose its tracks are.
+const [ONE, MANY] = data.byPerson || !data.all.People ? ['Person', 'People'] : ['Track', 'Tracks'];
 
 // unpack returns the series of each of a packed one's values.
 function unpack({start, width, bytes}, size) {
@@ -31,14 +34,14 @@ function episodeTable(marks) {
   return rows.length > 0 && [h('h3', {}, 'Episodes'), table(['Expression', 'Episodes', 'Micro', 'In all', 'Longest'], rows)];
 }
 
-function trackCharts(axis, track) {
-  const labels = data.labels.length, units = data.units.length, column = unpack(track.series, labels + units + 3);
+function personCharts(axis, person) {
+  const labels = data.labels.length, units = data.units.length, column = unpack(person.series, labels + units + 3);
   const angles = ['yaw', 'pitch', 'roll'].map((name, i) => ({name, colour: colour(3 + i), ...column(labels + units + i, v => 250 * v - 125)}));
   const reach = 15 * Math.max(Math.ceil(Math.max(...angles.flatMap(a => a.values).filter(Number.isFinite).map(Math.abs)) / 15), 1);
   return [
-    shares(data.labels, track.shares),
-    h('h3', {}, 'Probability of each expression; ▬ an episode, ▼ a micro-expression'), lanes(axis, 'Expressions', expressionLanes(column, 0, track.marks), 22),
-    episodeTable(track.marks),
+    shares(data.labels, person.shares),
+    h('h3', {}, 'Probability of each expression; ▬ an episode, ▼ a micro-expression'), lanes(axis, 'Expressions', expressionLanes(column, 0, person.marks), 22),
+    episodeTable(person.marks),
     h('h3', {}, 'Action units, 0 to 5'), lanes(axis, 'Action units', data.units.map(([name, action], i) =>
       ({name: name.toUpperCase(), colour: '#48617f', top: 5, show: v => `${fixed(v, 1)}  ${action}`, ...column(labels + i, v => 5 * v)})), 14),
     h('h3', {}, 'Head pose'), lines(axis, 'Head pose', angles, [-reach, 0, reach], v => fixed(v, 0, '°'), 90),
@@ -48,17 +51,17 @@ function trackCharts(axis, track) {
 function streamCharts(stream) {
   const axis = new Axis(stream.start, stream.series.start + atob(stream.series.bytes).length / (1 + data.labels.length) * stream.series.width);
   const column = unpack(stream.series, 1 + data.labels.length), usable = {name: 'usable face', colour: '#48617f', top: 1, show: percent, ...column(0)};
-  const main = stream.tracks.reduce((a, b) => b.usable > a.usable ? b : a, stream.tracks[0]), alone = stream.trackCount === 1 && main;
+  const main = stream.people.reduce((a, b) => b.usable > a.usable ? b : a, stream.people[0]), alone = stream.peopleCount === 1 && main;
   return [
     h('p', {class: 'soft screen'}, 'Drag across a chart to zoom in. ', h('button', {onclick: () => axis.zoom()}, 'Show all')),
     h('h3', {}, alone ? 'Frames with a usable face' : stream.withheld ? 'Means of each window; single faces are withheld' : 'All faces together'),
     lanes(axis, 'All faces', [...stream.withheld ? [] : [usable], ...alone || !sum(stream.shares) ? [] : expressionLanes(column, 1)], 18),
-    h('div', {}, stream.tracks.map(track => opening(track === main, [
-      track.photo && h('img', {src: 'data:image/jpeg;base64,' + track.photo, alt: ''}), h('b', {}, 'Track ' + track.id),
-      h('span', {class: 'soft'}, [`${clock(track.start)} to ${clock(track.end)}`, `${percent(track.usable / track.frames)} usable`,
-        plural(track.episodes, 'episode'), ...track.static ? ['static, like a picture'] : []].join(' · ')),
-    ], () => trackCharts(axis, track)))),
-    stream.trackCount > stream.tracks.length && h('p', {class: 'soft'}, `${plural(stream.trackCount - stream.tracks.length, 'shorter track')} not shown.`),
+    h('div', {}, stream.people.map(person => opening(person === main, [
+      person.photo && h('img', {src: 'data:image/jpeg;base64,' + person.photo, alt: ''}), h('b', {}, `${ONE} ${person.id}`),
+      h('span', {class: 'soft'}, [`${clock(person.start)} to ${clock(person.end)}`, `${percent(person.usable / person.frames)} usable`,
+        plural(person.episodes, 'episode'), ...person.static ? ['static, like a picture'] : []].join(' · ')),
+    ], () => personCharts(axis, person)))),
+    stream.peopleCount > stream.people.length && h('p', {class: 'soft'}, `${count(stream.peopleCount - stream.people.length)} more, seen for less time, not shown.`),
   ];
 }
 
@@ -75,20 +78,20 @@ function jump(section) {
   section.scrollIntoView();
 }
 
-const row = (s, name, length, tracks) => [name, length, count(s.frames), s.withheld ? NONE : percent(s.usable / s.frames), tracks, count(s.episodes), shares(data.labels, s.shares)];
-const rows = data.streams.map((s, i) => row(s, h('button', {onclick: () => jump(sections[i])}, s.name), clock(s.end - s.start), count(s.trackCount)));
+const row = (s, name, length, people) => [name, length, count(s.frames), s.withheld ? NONE : percent(s.usable / s.frames), people, count(s.episodes), shares(data.labels, s.shares)];
+const rows = data.streams.map((s, i) => row(s, h('button', {onclick: () => jump(sections[i])}, s.name), clock(s.end - s.start), count(s.peopleCount)));
 if (data.photos.frames) rows.push(row(data.photos, plural(data.photos.frames, 'photo'), NONE, plural(data.photos.faces, 'face')));
 const all = data.all, withheld = data.streams.some(s => s.withheld);
 
 fill(document.body, {}, [
   h('h1', {}, 'Mien report', h('small', {}, data.title)),
   figures([['of video', clock(all.Seconds)], ['frames analysed', count(all.Frames)], ['with a usable face', withheld ? NONE : percent(all.Usable / all.Frames)],
-    ['tracks', count(all.Tracks)], ['episodes', count(all.Episodes)]]),
+    [MANY.toLowerCase(), count(all.People)], ['episodes', count(all.Episodes)]]),
   data.faultCount > 0 && h('div', {class: 'alert'}, h('b', {}, `${plural(data.faultCount, 'input')} not wholly analysed`), data.faults.map(f => h('p', {}, f.join(': ')))),
-  h('section', {}, table(['Stream', 'Length', 'Frames', 'Usable', 'Tracks', 'Episodes', 'Share of each expression '], rows), legend(data.labels),
+  h('section', {}, table(['Stream', 'Length', 'Frames', 'Usable', MANY, 'Episodes', 'Share of each expression '], rows), legend(data.labels),
     all.Streams > data.streams.length && h('p', {class: 'soft'}, `${plural(all.Streams - data.streams.length, 'shorter stream')} not shown.`)),
   sections.map(section => h('section', {class: 'stream'}, section)),
   h('footer', {}, h('p', {}, CAVEAT, ' Every figure is of usable faces, whose quality is 0.4 or more. Static faces are left out of a stream’s figures.',
-    all.Episodes > data.marked && ` The longest ${count(data.marked)} episodes of the tracks shown are marked and listed.`),
+    all.Episodes > data.marked && ` The longest ${count(data.marked)} episodes of the ${MANY.toLowerCase()} shown are marked and listed.`),
   h('p', {}, `Model ${data.model || 'not recorded'} · Mien ${data.version}`)),
 ]);

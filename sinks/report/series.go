@@ -85,8 +85,8 @@ func over(count float32, sums ...float32) (means []float32) {
 	return means
 }
 
-// A track's bin has its count, and then the probabilities, the action units and three angles.
-func trackSize(labels int) int { return 1 + labels + len(codecs.Units) + 3 }
+// A person's bin has its count, and then the probabilities, the action units and three angles.
+func personSize(labels int) int { return 1 + labels + len(codecs.Units) + 3 }
 
 // The values in a stream's bin, before its probabilities.
 const (

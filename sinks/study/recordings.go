@@ -21,6 +21,7 @@ type recording struct {
 	// usual is the median time between frames.
 	usual        float64
 	tracks       map[int64]*track
+	people       []*person
 	participants []*participant
 }
 

@@ -28,13 +28,14 @@ type Study struct {
 	Design
 	labels, measures []string
 	everyone         []*participant
+	recordings       []*recording
 }
 
 // Read sums up a folder.
 func Read(folder *results.Folder, d Design) (*Study, error) {
 	all, err := readRecordings(folder)
 	if err == nil {
-		err = all.readTracks(folder)
+		err = all.readPeople(folder)
 	}
 	if err != nil {
 		return nil, err
@@ -52,6 +53,16 @@ func Read(folder *results.Folder, d Design) (*Study, error) {
 	return s, s.readEpisodes(folder, all)
 }
 
+// Accounts returns a line for each recording of more than one track, which says whose rows those tracks are in.
+func (s *Study) Accounts() (lines []string) {
+	for _, r := range s.recordings {
+		if len(r.tracks) > 1 {
+			lines = append(lines, r.account())
+		}
+	}
+	return lines
+}
+
 // plan settles the participants and their trials.
 func (s *Study) plan(all recordings) error {
 	if s.Participants != "" {
@@ -59,9 +70,10 @@ func (s *Study) plan(all recordings) error {
 			return err
 		}
 	}
-	for _, r := range all.sorted() {
+	s.recordings = all.sorted()
+	for _, r := range s.recordings {
 		if len(r.participants) == 0 {
-			r.participant(r.name).tracks = r.mainFace()
+			r.enrol()
 		}
 		s.everyone = append(s.everyone, r.participants...)
 	}

@@ -119,3 +119,59 @@ func TestMistakesInSheetsAreNamed(t *testing.T) {
 		require.ErrorAs(t, err, &study.SheetError{})
 	}
 }
+
+// meeting has twenty seconds in which Ada and Ben take turns in one place, someone passes for a second, and a
+// portrait hangs on the wall.
+func meeting(t *testing.T, f format.Format) *results.Folder {
+	tracks := []codecs.Track{{ID: 1, Person: 1}, {ID: 2, Person: 2}, {ID: 3, Person: 3}, {ID: 4, Person: 2}, {ID: 5, Person: 5}}
+	return synthetic.Store(t, f, func(write func(...*codecs.Frame)) {
+		for i := range 200 {
+			portrait := synthetic.Face(1, codecs.Box{W: 300, H: 300}, 1)
+			portrait.Static = i > 40
+			turn := min(i/60, 2)
+			speaker := synthetic.Face(int64(2+turn), codecs.Box{X: 500, Y: 200, W: 200, H: 200}, []float32{1, 0.25, 1}[turn])
+			frame := synthetic.Frame("call.mp4", i, portrait, speaker)
+			if i >= 190 {
+				frame.Faces = append(frame.Faces, synthetic.Face(5, codecs.Box{X: 1000, W: 50, H: 50}, 0))
+			}
+			if i == 199 {
+				frame.Tracks = tracks
+			}
+			write(frame)
+		}
+	})
+}
+
+func TestEachPersonWhoMattersGetsARowInEveryFormat(t *testing.T) {
+	for _, f := range []format.Format{format.Arrow, format.Parquet, format.CSV, format.JSONL} {
+		folder := meeting(t, f)
+		rows, err := summarize(t, folder, "", "", "participant", "usable", "p_happiness")
+		require.NoError(t, err)
+		require.Equal(t, [][]any{{"call.mp4 #2", 0.7, 1.0}, {"call.mp4 #3", 0.3, 0.25}}, rows, f)
+		s, err := study.Read(folder, study.Design{})
+		require.NoError(t, err)
+		require.Equal(t, []string{"call.mp4: #2 is tracks 2, 4; #3 is track 3; 2 of 5 tracks left out"}, s.Accounts())
+	}
+}
+
+func TestSheetNamesPeople(t *testing.T) {
+	folder := meeting(t, format.Arrow)
+	for sheet, want := range map[string][][]any{
+		"participant,person\nAda,2\nBen,#3\n5,5": {{"Ada", 0.7}, {"Ben", 0.3}, {"5", 0.05}},
+		"participant\nAda":                       {{"Ada", 0.7}},
+		"person,track\nBen,3\n2,4":               {{"Ben", 0.3}, {"2", 0.4}},
+	} {
+		rows, err := summarize(t, folder, "", sheet, "participant", "usable")
+		require.NoError(t, err)
+		require.Equal(t, want, rows, sheet)
+	}
+	for sheet, message := range map[string]string{
+		"participant,person\nAda,4":                `has no person "4"`,
+		"participant,person\n,2":                   "participant is empty",
+		"participant,person,track\nAda,2,2":        "only one of",
+		"participant,person,track\nAda,2,\nBen,,4": "track 4 of call.mp4 is already Ada",
+	} {
+		_, err := summarize(t, folder, "", sheet)
+		require.ErrorContains(t, err, message)
+	}
+}

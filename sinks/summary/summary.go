@@ -4,6 +4,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,18 +14,27 @@ import (
 
 // Tally counts the frames that are written to it, from one goroutine.
 type Tally struct {
-	Frames, Failed, Faces, Tracks, Episodes int
+	Frames, Failed, Faces, People, Tracks, Episodes int
 
 	labels      []string
 	expressions []int
 	withheld    bool
-	// newest has the highest track id of each open stream. Ids rise as tracks appear.
-	newest map[codecs.Token]int64
+	streams     map[codecs.Token]*stream
+}
+
+// stream is what it takes to count the tracks and the people of an open stream once each.
+type stream struct {
+	// first and newest are the lowest and the highest track id so far. Ids rise as tracks appear.
+	first, newest int64
+	// newcomers has the open tracks that are counted as people, until they turn out to be someone else.
+	newcomers map[int64]bool
+	// earlier has the people who were first seen before a resumed run took over.
+	earlier map[int64]bool
 }
 
 // New returns an empty tally for a model with these labels.
 func New(labels []string) *Tally {
-	return &Tally{labels: labels, expressions: make([]int, len(labels)), newest: map[codecs.Token]int64{}}
+	return &Tally{labels: labels, expressions: make([]int, len(labels)), streams: map[codecs.Token]*stream{}}
 }
 
 // Write counts frames, which must be the next of their streams.
@@ -33,7 +43,7 @@ func (t *Tally) Write(frames []*codecs.Frame) error {
 		t.Episodes += len(f.Episodes)
 		t.withheld = t.withheld || f.Withheld
 		if !f.Analysed() {
-			delete(t.newest, f.Stream)
+			delete(t.streams, f.Stream)
 			continue
 		}
 		t.Frames++
@@ -41,18 +51,46 @@ func (t *Tally) Write(frames []*codecs.Frame) error {
 		if f.Failure != "" {
 			t.Failed++
 		}
-		before := t.newest[f.Stream]
+		t.countPeople(f)
 		for _, face := range f.Faces {
-			if face.Track > before {
-				t.Tracks++
-				t.newest[f.Stream] = max(t.newest[f.Stream], face.Track)
-			}
 			if face.Usable() && len(face.Probabilities) == len(t.labels) {
 				t.expressions[face.Probabilities.Top()]++
 			}
 		}
 	}
 	return nil
+}
+
+func (t *Tally) countPeople(f *codecs.Frame) {
+	s := t.streams[f.Stream]
+	if s == nil {
+		s = &stream{first: math.MaxInt64, newcomers: map[int64]bool{}, earlier: map[int64]bool{}}
+		t.streams[f.Stream] = s
+	}
+	before := s.newest
+	for _, face := range f.Faces {
+		if face.Track > before {
+			t.Tracks++
+			t.People++
+			s.newcomers[face.Track] = true
+			s.first = min(s.first, face.Track)
+			s.newest = max(s.newest, face.Track)
+		}
+	}
+	for _, face := range f.Faces {
+		if !s.newcomers[face.Track] || face.Person == face.Track {
+			continue
+		}
+		delete(s.newcomers, face.Track)
+		if face.Person >= s.first || s.earlier[face.Person] {
+			t.People--
+		} else {
+			s.earlier[face.Person] = true
+		}
+	}
+	for _, track := range f.Tracks {
+		delete(s.newcomers, track.ID)
+	}
 }
 
 // Report describes a run that took so long and wrote to dir.
@@ -69,6 +107,7 @@ func (t *Tally) Report(elapsed time.Duration, dir string) string {
 		line("faces", "withheld: only the windows table has results")
 	} else {
 		line("faces", "%d", t.Faces)
+		line("people", "%d", t.People)
 		line("tracks", "%d", t.Tracks)
 		line("episodes", "%d", t.Episodes)
 	}

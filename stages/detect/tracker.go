@@ -236,7 +236,7 @@ func (t *tracker) report(f *codecs.Frame) error {
 			}
 		}
 		shown = append(shown, s)
-		f.Faces = append(f.Faces, codecs.Face{Track: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score})
+		f.Faces = append(f.Faces, codecs.Face{Track: tr.id, Person: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score})
 	}
 	if len(shown) > codecs.MaxFaces {
 		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)

@@ -38,6 +38,7 @@ type stream struct {
 	settings *Settings
 	labels   []string
 	tracks   map[int64]*track
+	sights   sights
 	window   window
 	// frames counts those read. pts and time are the last one's, and step is the seconds since the one before.
 	frames    int
@@ -46,10 +47,10 @@ type stream struct {
 }
 
 func open(settings *Settings, plan stages.Plan) (stages.Stage, error) {
-	return &stream{settings: settings, labels: plan.Run.Labels, tracks: map[int64]*track{}}, nil
+	return &stream{settings: settings, labels: plan.Run.Labels, tracks: map[int64]*track{}, sights: sights{}}, nil
 }
 
-// Process smooths each frame's faces, and gives the frame the episodes and the window that it closes.
+// Process smooths each frame's faces, and gives the frame the tracks, the episodes and the window that it closes.
 func (s *stream) Process(frames []*codecs.Frame) []*codecs.Frame {
 	for _, f := range frames {
 		if f.End == nil {
@@ -80,10 +81,12 @@ func (s *stream) read(f *codecs.Frame) {
 		s.tracks[face.Track].read(f, face, s.step)
 	}
 	s.window.add(f.Faces, s.step, s.tracks)
-	f.Episodes = s.settleTracks()
+	s.sights.add(f, s.step)
+	s.settleTracks(f)
 
 	if s.settings.AggregatesOnly > 0 {
 		f.Faces = nil
+		f.Tracks = nil
 		f.Episodes = nil
 		f.Withheld = true
 	}
@@ -104,19 +107,20 @@ func (s *stream) advanceWindow(f *codecs.Frame) (closed *codecs.Window) {
 	return closed
 }
 
-// settleTracks returns the episodes that are decided by now, and forgets the tracks that have ended.
-func (s *stream) settleTracks() (done []codecs.Episode) {
+// settleTracks gives a frame the episodes that are decided by now and the tracks that have ended, which it forgets.
+func (s *stream) settleTracks(f *codecs.Frame) {
 	for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
 		t := s.tracks[id]
 		if s.pts-t.seen <= forget {
-			done = t.episodes.settle(done, s.pts, s.step)
+			f.Episodes = t.episodes.settle(f.Episodes, s.pts, s.step)
 			continue
 		}
-		done = t.episodes.cutOff(done, s.step)
+		f.Episodes = t.episodes.cutOff(f.Episodes, s.step)
+		f.Tracks = append(f.Tracks, *s.sights[id])
 		s.window.retire(id)
 		delete(s.tracks, id)
+		delete(s.sights, id)
 	}
-	return done
 }
 
 // unfinished returns the rows that the stream would still give if it ended now, or nil. It changes nothing.
@@ -127,16 +131,17 @@ func (s *stream) unfinished() *codecs.Unfinished {
 	rows := codecs.Unfinished{Window: s.window.row(min(s.window.end, s.pts+s.step), false)}
 	if s.settings.AggregatesOnly == 0 {
 		for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
+			rows.Tracks = append(rows.Tracks, *s.sights[id])
 			rows.Episodes = s.tracks[id].episodes.cutOff(rows.Episodes, s.step)
 		}
 	}
-	if rows.Window == nil && rows.Episodes == nil {
+	if rows.Window == nil && rows.Tracks == nil {
 		return nil
 	}
 	return &rows
 }
 
-// end gives the mark of the end the last episodes and window. A file that stops early keeps them open:
+// end gives the mark of the end the last tracks, episodes and window. A file that stops early keeps them open:
 // it is read again from its start, and its rows must not depend on where it stopped.
 func (s *stream) end(f *codecs.Frame) {
 	f.PTS = s.pts + s.step
@@ -146,8 +151,7 @@ func (s *stream) end(f *codecs.Frame) {
 		return
 	}
 	if rows := s.unfinished(); rows != nil {
-		f.Episodes = rows.Episodes
-		f.Window = rows.Window
+		f.Finish(rows)
 	}
 	if !f.Live && s.frames == 1 {
 		f.Window = s.window.row(f.PTS, true)

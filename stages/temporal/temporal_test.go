@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mien/codecs"
+	"mien/stages"
 )
 
 var settings = Settings{Calibrate: true, Window: 2 * time.Second}
@@ -25,17 +26,20 @@ func person(track int64, pts, happy float64) codecs.Face {
 type result struct {
 	stream   *stream
 	faces    []codecs.Face
+	tracks   []codecs.Track
 	episodes []codecs.Episode
 	windows  []codecs.Window
 }
 
 func newResult(s Settings) *result {
-	return &result{stream: &stream{settings: &s, labels: []string{"neutral", "happiness", "sadness"}, tracks: map[int64]*track{}}}
+	stage, _ := open(&s, stages.Plan{Run: codecs.Run{Labels: []string{"neutral", "happiness", "sadness"}}})
+	return &result{stream: stage.(*stream)}
 }
 
 func (r *result) read(f *codecs.Frame) {
 	r.stream.Process([]*codecs.Frame{f})
 	r.faces = append(r.faces, f.Faces...)
+	r.tracks = append(r.tracks, f.Tracks...)
 	r.episodes = append(r.episodes, f.Episodes...)
 	if f.Window != nil {
 		r.windows = append(r.windows, *f.Window)
@@ -251,4 +255,37 @@ func TestRollOfAnUpsideDownFaceStaysNear180(t *testing.T) {
 	for _, f := range r.faces {
 		require.InDelta(t, 178.5, math.Abs(float64(f.Pose.Roll)), 1.501)
 	}
+}
+
+func TestEachTrackGetsOneRowWithItsLastPerson(t *testing.T) {
+	scene := func(pts float64) []codecs.Face {
+		face := person(1, pts, 0)
+		face.Person = 1
+		switch {
+		case pts > 1 && pts <= 2:
+			face.Quality = 0.1
+		case pts > 3 && pts < 4:
+			return nil
+		case pts >= 4:
+			face.Track = 2
+			face.Person = map[bool]int64{true: 2, false: 1}[pts < 5]
+		}
+		return []codecs.Face{face}
+	}
+	want := []codecs.Track{
+		{ID: 1, Person: 1, Start: 0, End: 3, Frames: 13, Usable: 2},
+		{ID: 2, Person: 1, Start: 4, End: 7.75, Frames: 16, Usable: 3.75},
+	}
+	require.Equal(t, want, play(settings, 4, 8, true, scene).tracks)
+
+	camera := play(settings, 4, 7.5, false, scene)
+	require.Equal(t, want[:1], camera.tracks)
+	last := &codecs.Frame{Live: true, PTS: 7.75, Faces: scene(7.75)}
+	camera.read(last)
+	require.Equal(t, want[1:], last.Unfinished.Tracks)
+	require.Len(t, camera.stream.sights, 1)
+
+	withheld := settings
+	withheld.AggregatesOnly = 2
+	require.Empty(t, play(withheld, 4, 8, true, scene).tracks)
 }

@@ -47,8 +47,8 @@ func (c *Committer) begin(request beginRequest) (beginAnswer, error) {
 	return beginAnswer{Begun: true, Position: c.streams.positions[token]}, err
 }
 
-// closing returns the mark that ends a live epoch at its last stored frame, with the episodes and the
-// window that were open then. It returns nothing if nothing was open.
+// closing returns the mark that ends a live epoch at its last stored frame, with the rows that were
+// open then. It returns nothing if nothing was open.
 func closing(position codecs.Position) []*codecs.Frame {
 	if position.Unfinished == nil {
 		return nil
@@ -59,9 +59,8 @@ func closing(position codecs.Position) []*codecs.Frame {
 		PTS:      position.PTS,
 		Time:     position.Time,
 		End:      codecs.Stopped(context.Canceled),
-		Episodes: position.Unfinished.Episodes,
-		Window:   position.Unfinished.Window,
 	}
+	end.Finish(position.Unfinished)
 	end.Seq++
 	return []*codecs.Frame{end}
 }

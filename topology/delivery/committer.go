@@ -156,7 +156,7 @@ func (c *Committer) write(messages []*codecs.Frame) error {
 	for _, f := range messages {
 		c.streams.advance(f)
 		hasMark = hasMark || f.Start != nil || f.End != nil
-		if f.Analysed() || f.Episodes != nil || f.Window != nil {
+		if f.HasRows() {
 			rows = append(rows, f)
 		}
 	}
