@@ -13,7 +13,6 @@ import (
 	"mien/sinks/annotate"
 	"mien/sinks/results"
 	"mien/stages/decode"
-	"mien/stages/detect"
 )
 
 // recording is the file of a stream that was analysed.
@@ -45,9 +44,7 @@ func openRecording(
 	if input.Content != nil && !input.Content.GrewInto(path) {
 		return r, fmt.Errorf("%s: %w: its bytes differ", path, annotate.ErrOtherVideo)
 	}
-	r.refit = func(frame *codecs.Frame, landmarks []float32) ([]float32, error) {
-		return detect.Refit(networks, frame, landmarks)
-	}
+	r.refit = networks.Refit
 	if err := r.Verify(r.refit); err != nil {
 		return r, fmt.Errorf("%s: %w", path, err)
 	}

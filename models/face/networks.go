@@ -27,10 +27,11 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Networks holds the detector and Google's mesh. It is safe for concurrent use.
+// Networks holds the detector, Google's mesh and the follower. It is safe for concurrent use.
 type Networks struct {
 	*Detector
-	mesh *inference.Session
+	mesh     *inference.Session
+	follower *Follower
 }
 
 // Open loads the networks.
@@ -41,6 +42,11 @@ func Open(device inference.Device) (n *Networks, err error) {
 	}
 	if n.mesh, err = open("mesh", device, "points", "logit"); err != nil {
 		n.Detector.Close()
+		return nil, err
+	}
+	if n.follower, err = OpenFollower(device); err != nil {
+		n.Detector.Close()
+		n.mesh.Close()
 		return nil, err
 	}
 	return n, nil
@@ -58,6 +64,7 @@ func open(name string, device inference.Device, outputs ...string) (*inference.S
 func (n *Networks) Close() {
 	n.Detector.Close()
 	n.mesh.Close()
+	n.follower.Close()
 }
 
 func sigmoid(logit float32) float32 { return float32(1 / (1 + math.Exp(-float64(logit)))) }

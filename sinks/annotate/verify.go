@@ -7,8 +7,8 @@ import (
 	"mien/codecs"
 )
 
-// Refit returns the landmarks of the face that a frame shows at some landmarks, or nil if it shows none there.
-type Refit func(frame *codecs.Frame, landmarks []float32) ([]float32, error)
+// Refit returns how far some landmarks are, on average, from those of the face that a picture shows at their place.
+type Refit func(picture *codecs.Picture, landmarks []float32) (pixels float64, err error)
 
 // Shows reports whether a frame shows the very face that had a box and landmarks.
 func (r Refit) Shows(frame *codecs.Frame, box codecs.Box, landmarks []float32) (bool, error) {
@@ -18,15 +18,8 @@ func (r Refit) Shows(frame *codecs.Frame, box codecs.Box, landmarks []float32) (
 	if len(landmarks) != 2*codecs.LandmarkPoints {
 		return false, nil
 	}
-	found, err := r(frame, landmarks)
-	if len(found) != len(landmarks) {
-		return false, err
-	}
-	distance := 0.0
-	for i := 0; i < len(found); i += 2 {
-		distance += math.Hypot(float64(found[i]-landmarks[i]), float64(found[i+1]-landmarks[i+1]))
-	}
-	return distance/codecs.LandmarkPoints < tolerance*max(box.W, box.H), nil
+	distance, err := r(frame.Picture, landmarks)
+	return distance < tolerance*max(box.W, box.H), err
 }
 
 // Verify gives ErrOtherVideo unless the video has the stored frames' sizes and times, and shows the
