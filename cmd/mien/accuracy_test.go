@@ -158,7 +158,8 @@ func TestAccuracyOfLandmarks(t *testing.T) {
 }
 
 func TestAccuracyOfHeadPose(t *testing.T) {
-	all, err := filepath.Glob(kit.Data(t, "pointing04") + "/*.jpg")
+	// The follower was trained on the first four people. On the others, Google's mesh is off by 6.65° and 10.24°.
+	all, err := filepath.Glob(kit.Data(t, "pointing04") + "/person0[5-8]*.jpg")
 	require.NoError(t, err)
 	angles := func(path string) (tilt, pan float64) {
 		match := regexp.MustCompile(`([+-]\d+)([+-]\d+)\.jpg$`).FindStringSubmatch(path)
@@ -180,8 +181,8 @@ func TestAccuracyOfHeadPose(t *testing.T) {
 		yaw, pitch = append(yaw, math.Abs(row.Num("yaw")-pan)), append(pitch, math.Abs(row.Num("pitch")-tilt))
 	}
 	t.Logf("all %d found; mean error %.2f° in yaw and %.2f° in pitch", len(paths), stat.Mean(yaw, nil), stat.Mean(pitch, nil))
-	require.LessOrEqual(t, stat.Mean(yaw, nil), 6.0)
-	require.LessOrEqual(t, stat.Mean(pitch, nil), 11.0)
+	require.LessOrEqual(t, stat.Mean(yaw, nil), 6.75)
+	require.LessOrEqual(t, stat.Mean(pitch, nil), 10.35)
 }
 
 func TestAccuracyOfTracks(t *testing.T) {

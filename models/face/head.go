@@ -84,9 +84,11 @@ func degrees(y, x float64) float32 { return float32(math.Atan2(y, x) * 180 / mat
 // Pose says where the nose points, from the line between the camera and the face, and how the head
 // is turned about the nose's line.
 func (h Head) Pose() codecs.Pose {
+	// A mesh understates a turn to the side. The first four people of Pointing'04 set this factor.
+	const yawGain = 1.1
 	r := h.turn
 	return codecs.Pose{
-		Yaw:   degrees(r.At(0, 2), r.At(2, 2)),
+		Yaw:   yawGain * degrees(r.At(0, 2), r.At(2, 2)),
 		Pitch: degrees(r.At(1, 2), math.Hypot(r.At(1, 0), r.At(1, 1))),
 		Roll:  degrees(r.At(1, 0), r.At(1, 1)),
 	}
