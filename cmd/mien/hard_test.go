@@ -144,7 +144,7 @@ func TestTrialQualityIsFairInDimLight(t *testing.T) {
 
 func TestUnusableFacesCountInNoSum(t *testing.T) {
 	dir := t.TempDir()
-	covered := smiling(t, "drawbox=0:225:640:135:gray:fill")
+	covered := smiling(t, "drawbox=0:205:640:155:gray:fill")
 	require.NotContains(t, mien(t, 0, "run", covered, "-o", dir).stdout.String(), "expressions")
 	rows := kit.Rows(t, dir, "faces")
 	require.True(t, slices.ContainsFunc(rows, func(r kit.Row) bool { return r["emotion"] != nil }))

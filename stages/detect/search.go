@@ -11,9 +11,9 @@ import (
 // A search makes passes over the frame at several sizes, named by the input pixels on its long side.
 const (
 	nearPass, farPass = 128, 448
-	// closePass shows the whole frame with room around it, for a face that fills the frame. It is
-	// made only when the others find nothing sure.
-	closePass = 96
+	// Two more passes are made only when those find nothing sure. The middle pass finds a face of a size at which
+	// both are weak. The close pass shows the whole frame with room around it, for a face that fills the frame.
+	middlePass, closePass = 192, 96
 	// The near pass is made only for a part that is wider than this share of the frame. In a smaller one,
 	// the far pass finds any face that fits.
 	nearPart  = 0.2
@@ -57,13 +57,32 @@ func search(networks Networks, f *codecs.Frame, parts []codecs.Box, smallest flo
 	}
 	isSure := func(d face.Detection) bool { return d.Score >= sure }
 	if widest > side/2 && !slices.ContainsFunc(found, isSure) {
-		more, err := networks.Detect(f.Picture, face.Region{Centre: whole(f).Centre(), Side: 1.5 * side}.View(closePass))
+		more, err := searchAgain(networks, f)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, slices.DeleteFunc(more, func(d face.Detection) bool { return d.Box.W < side/3 })...)
+		found = append(found, more...)
 	}
 	return face.Merge(found), nil
+}
+
+// searchAgain makes the middle and the close pass, and returns the faces of the sizes that they are for.
+func searchAgain(networks Networks, f *codecs.Frame) (found []face.Detection, err error) {
+	side := float64(max(f.Width, f.Height))
+	for _, pass := range []struct {
+		view     face.View
+		smallest float64
+	}{
+		{views(whole(f), side/middlePass)[0], side / 8},
+		{face.Region{Centre: whole(f).Centre(), Side: 1.5 * side}.View(closePass), side / 3},
+	} {
+		more, err := networks.Detect(f.Picture, pass.view)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, slices.DeleteFunc(more, func(d face.Detection) bool { return d.Box.W < pass.smallest })...)
+	}
+	return found, nil
 }
 
 // views returns the tiles that cover a part of a frame at zoom frame pixels to each input pixel.
