@@ -6,18 +6,28 @@ import (
 	"sync"
 )
 
-// mostValues bounds the inputs of a batch of several callers.
-const mostValues = 16 << 20
+// MostValues bounds the first input of a batch that several callers share.
+const MostValues = 16 << 20
+
+// lanes is how many batches of a network may be under way at once.
+const lanes = 2
+
+// Batches counts the runs of a network on a GPU.
+type Batches struct {
+	Runs int
+	// Samples counts what callers gave, and Places the padding too.
+	Samples, Places int
+}
 
 // gatherer joins the runs that wait for a GPU into batches. A batch is padded to a power of two, because
-// a GPU plans anew for each shape. Its callers do its work in two lanes, so that one batch is filled
-// while the other runs.
+// a GPU plans anew for each shape. The callers do the gatherer's work, in lanes, so that one batch is
+// filled and copied while another runs.
 type gatherer struct {
-	run   func(inputs, outputs []Tensor) error
 	lanes chan *lane
 
 	mutex   sync.Mutex
 	waiting []*request
+	batches Batches
 }
 
 // request is one caller's run.
@@ -28,18 +38,31 @@ type request struct {
 
 func (r *request) samples() int { return r.inputs[0].Shape[0] }
 
-// lane is the memory of a batch.
-type lane struct{ inputs, outputs []Tensor }
-
-func newGatherer(run func(inputs, outputs []Tensor) error) *gatherer {
-	g := &gatherer{run: run, lanes: make(chan *lane, 2)}
-	for range cap(g.lanes) {
-		g.lanes <- new(lane)
-	}
-	return g
+// joins reports whether the samples of two requests have one shape.
+func (r *request) joins(other *request) bool {
+	return [3]int(r.inputs[0].Shape[1:]) == [3]int(other.inputs[0].Shape[1:])
 }
 
-func (g *gatherer) submit(inputs, outputs []Tensor) error {
+// lane runs one batch at a time, on a copy of the network and in memory of its own.
+type lane struct {
+	runner
+	inputs, outputs []Tensor
+}
+
+func newGatherer(load func() (runner, error)) (*gatherer, error) {
+	g := &gatherer{lanes: make(chan *lane, lanes)}
+	for range lanes {
+		r, err := load()
+		if err != nil {
+			g.close()
+			return nil, err
+		}
+		g.lanes <- &lane{runner: r}
+	}
+	return g, nil
+}
+
+func (g *gatherer) run(inputs, outputs []Tensor) error {
 	r := &request{inputs, outputs, make(chan error, 1)}
 	g.mutex.Lock()
 	g.waiting = append(g.waiting, r)
@@ -50,12 +73,12 @@ func (g *gatherer) submit(inputs, outputs []Tensor) error {
 			return err
 		case l := <-g.lanes:
 			batch := g.take()
-			if batch != nil {
-				l.serve(batch, g.run)
-			}
-			if g.lanes <- l; batch == nil { // The other lane has it.
+			if batch == nil { // Another lane has the request.
+				g.lanes <- l
 				return <-r.done
 			}
+			l.serve(batch)
+			g.lanes <- l
 		}
 	}
 }
@@ -66,23 +89,52 @@ func (g *gatherer) take() (batch []*request) {
 	defer g.mutex.Unlock()
 	values := 0
 	g.waiting = slices.DeleteFunc(g.waiting, func(r *request) bool {
-		first := r.inputs[0]
-		if batch != nil && ([3]int(first.Shape[1:]) != [3]int(batch[0].inputs[0].Shape[1:]) || values+len(first.Data) > mostValues) {
+		more := len(r.inputs[0].Data)
+		if batch != nil && (!r.joins(batch[0]) || values+more > MostValues) {
 			return false
 		}
-		batch, values = append(batch, r), values+len(first.Data)
+		batch = append(batch, r)
+		values += more
 		return true
 	})
+	if batch != nil {
+		samples, places := size(batch)
+		g.batches.Runs++
+		g.batches.Samples += samples
+		g.batches.Places += places
+	}
 	return batch
 }
 
-func (l *lane) serve(batch []*request, run func(inputs, outputs []Tensor) error) {
-	samples := 0
+func (g *gatherer) counts() Batches {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return g.batches
+}
+
+func (g *gatherer) close() {
+	for range len(g.lanes) {
+		(<-g.lanes).close()
+	}
+}
+
+// size returns the samples in a batch, and the power of two to which it is padded.
+func size(batch []*request) (samples, places int) {
 	for _, r := range batch {
 		samples += r.samples()
 	}
-	padded := 1 << bits.Len(uint(samples-1))
-	l.inputs, l.outputs = like(l.inputs, batch[0].inputs, padded), like(l.outputs, batch[0].outputs, padded)
+	return samples, 1 << bits.Len(uint(samples-1))
+}
+
+func (l *lane) serve(batch []*request) {
+	first := batch[0]
+	_, places := size(batch)
+	if first.samples() == places { // The caller's own tensors will do.
+		first.done <- l.run(first.inputs, first.outputs)
+		return
+	}
+	l.inputs = like(l.inputs, first.inputs, places)
+	l.outputs = like(l.outputs, first.outputs, places)
 	at := 0
 	for _, r := range batch {
 		for i, t := range r.inputs {
@@ -90,7 +142,7 @@ func (l *lane) serve(batch []*request, run func(inputs, outputs []Tensor) error)
 		}
 		at += r.samples()
 	}
-	err := run(l.inputs, l.outputs)
+	err := l.run(l.inputs, l.outputs)
 	at = 0
 	for _, r := range batch {
 		for i, t := range r.outputs {

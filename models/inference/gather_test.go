@@ -14,12 +14,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// fake is a runner with nothing to close.
+type fake func(inputs, outputs []Tensor) error
+
+func (f fake) run(inputs, outputs []Tensor) error { return f(inputs, outputs) }
+func (fake) close()                               {}
+
 func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mutex sync.Mutex
 		var batches []int
 		errWide := errors.New("too wide")
-		g := newGatherer(func(inputs, outputs []Tensor) error {
+		negate := fake(func(inputs, outputs []Tensor) error {
 			time.Sleep(time.Millisecond)
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -31,6 +37,9 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 			}
 			return nil
 		})
+		g, err := newGatherer(func() (runner, error) { return negate, nil })
+		require.NoError(t, err)
+		given := 0
 		const callers, runs = 40, 20
 		var group sync.WaitGroup
 		for caller := range callers {
@@ -39,6 +48,9 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 				for range runs {
 					var in, out Tensor
 					samples, width := 1+random.IntN(3), 1+random.IntN(3)
+					mutex.Lock()
+					given += samples
+					mutex.Unlock()
 					in.Resize(samples, 1, 1, width)
 					out.Resize(samples, 1, 1, width)
 					want := make([]float32, len(in.Data))
@@ -46,7 +58,7 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 						want[i] = random.Float32()
 						in.Data[i] = -want[i]
 					}
-					if err := g.submit([]Tensor{in}, []Tensor{out}); width == 3 {
+					if err := g.run([]Tensor{in}, []Tensor{out}); width == 3 {
 						assert.ErrorIs(t, err, errWide)
 					} else if assert.NoError(t, err) {
 						assert.Equal(t, want, out.Data)
@@ -57,5 +69,10 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 		group.Wait()
 		require.Less(t, len(batches), callers*runs/4)
 		require.False(t, slices.ContainsFunc(batches, func(n int) bool { return bits.OnesCount(uint(n)) != 1 }))
+		places := 0
+		for _, n := range batches {
+			places += n
+		}
+		require.Equal(t, Batches{Runs: len(batches), Samples: given, Places: places}, g.counts())
 	})
 }
