@@ -11,7 +11,8 @@ DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 # The packages whose tests run under the race detector.
 CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live subject)
 
-CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+# The environment's CONDA does not count: on GitHub's runners it names a folder.
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 MIEN_DATA ?= $(abspath ../shared/data)
 OUT ?= out
 PREFIX ?= $(HOME)/.local
@@ -33,12 +34,16 @@ export CGO_CXXFLAGS := -O1 -ffunction-sections -fdata-sections
 export CGO_LDFLAGS := -L$(ENV)/lib -Wl,-rpath,$(ENV)/lib -Wl,--disable-new-dtags -Wl,--as-needed -Wl,--gc-sections
 
 need = command -v $(1) >/dev/null || { echo "Mien needs $(1): $(2)" >&2; exit 1; }
+# With any channel but conda-forge, a stock Miniconda stops to ask for Anaconda's terms. conda env create
+# cannot override the channels, so the packages of an environment's file are given one by one.
+CONDA_CREATE = rm -rf $(@D) && $(CONDA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge
+packages = $(patsubst %,'%',$(shell awk '$$1 == "-" {print $$2}' $(1)))
 PIP_DOWNLOAD = $(PYTHON) -m pip download --quiet --no-deps --platform manylinux_2_28_x86_64 --python-version 3.12 --dest $(DEPS)/downloads
 UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv[1:]; \
 	[(pathlib.Path(to) / n.split("/")[-1]).write_bytes(zipfile.ZipFile(wheel).read(n)) for n in names]'
 
 .DELETE_ON_ERROR:
-.PHONY: build run install dist test lint trials bench peers go clean toolchain
+.PHONY: build run install dist gpu-kit test lint trials bench peers go clean toolchain
 
 build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
 	go build -o bin/mien ./cmd/mien
@@ -52,16 +57,32 @@ install: build
 	go run ./internal/bundle "$$DESTDIR$$(echo "$$PREFIX" | sed "s|^~/|$$HOME/|")"
 
 dist: build
-	rm -rf dist
+	rm -rf dist/mien
 	go run ./internal/bundle dist/mien
 	tar -C dist --owner=0 --group=0 -czf dist/mien-linux-x86_64.tar.gz mien
 	rm -r dist/mien
 
+# The checks of docs/gpu.md, for a host that has a GPU and no Mien. Google's mesh only teaches, and of the
+# expression models only the default and its forerunner fit.
+KIT := dist/mien-gpu-kit
+KIT_NETWORKS = $(shell find models -name '*.onnx' ! -path '*/testdata/*' ! -path 'models/expression/*' ! -path $(WEIGHTS)) \
+	$(wildcard $(addprefix models/expression/weights/,compact.onnx dual-channel.onnx))
+
+gpu-kit: $(RUNTIME) $(WEIGHTS) | toolchain
+	rm -rf $(KIT)
+	mkdir -p $(KIT)/lib $(KIT)/networks
+	CGO_LDFLAGS= go build -ldflags '-s -extldflags=-Wl,--disable-new-dtags,-rpath,$$ORIGIN/lib' -o $(KIT) ./bench/gpukit
+	cp $(addprefix $(ENV)/lib/,libonnxruntime.so libonnxruntime_providers_webgpu.so libvulkan.so.1) $(KIT)/lib
+	cp $(KIT_NETWORKS) $(KIT)/networks
+	cp -r $(DEPS)/files/licenses LICENSE NOTICE docs/gpu.md $(KIT)
+	tar -C dist --owner=0 --group=0 -czf $(KIT).tar.gz $(notdir $(KIT))
+	rm -r $(KIT)
+	@test $$(stat -c %s $(KIT).tar.gz) -lt 40000000 || { echo "$(KIT).tar.gz is over 40 MB" >&2; exit 1; }
+
+# gotestsum ends with the tests that failed or were skipped, and why.
 test: lint build $(DEMO)
-	@command -v chromium >/dev/null || echo "The browser tests will skip: they need Chromium; on Debian that is the package chromium."
-	@test -d "$$MIEN_DATA" || echo "The accuracy tests will skip: MIEN_DATA does not name a folder of the data sets."
-	go test -race -parallel 8 $(CONCURRENT)
-	go test -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
+	go tool gotestsum --raw-command -- sh -c 'go test -json -race -parallel 8 $(CONCURRENT) && \
+		go test -json -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")'
 
 lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
 	go vet ./...
@@ -97,8 +118,7 @@ toolchain:
 
 $(ENV)/ready: environment.yml | toolchain
 	@test -n "$(CONDA)" || { echo "Mien needs micromamba, mamba or conda for its native libraries: see https://mamba.readthedocs.io" >&2; exit 1; }
-	rm -rf $(ENV)
-	$(CONDA) env create --quiet --yes --prefix $(ENV) --file environment.yml
+	$(CONDA_CREATE) $(call packages,environment.yml)
 	touch $@
 
 $(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
@@ -140,23 +160,21 @@ $(DEMO): | $(ENV)/ready
 		$(addprefix feat/tests/data/,single_face.jpg multi_face.jpg no_face.mp4 face_noface.mov $(@F))
 
 $(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
-	rm -rf $(TOOLS) $(DEPS)/python
-	$(CONDA) env create --quiet --yes --prefix $(TOOLS) --file .ci/tools.yml
+	$(CONDA_CREATE) $(call packages,.ci/tools.yml)
+	rm -rf $(DEPS)/python
 	$(PYTHON) -m venv $(DEPS)/python
 	$(DEPS)/python/bin/pip install --quiet --requirement .ci/requirements.txt
 	go build -o $(TOOLS)/bin/nats-server github.com/nats-io/nats-server/v2
 	touch $@
 
-peer_env = rm -rf $(@D) && $(CONDA) create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge python=3.12 pip
-
 $(DEPS)/peers/ready:
-	$(peer_env)
+	$(CONDA_CREATE) python=3.12 pip
 	$(@D)/bin/pip install --quiet mediapipe==0.10.21 onnxruntime
 	$(@D)/bin/pip install --quiet --no-deps ai-edge-litert
 	touch $@
 
 $(DEPS)/slow-peers/ready:
-	$(peer_env)
+	$(CONDA_CREATE) python=3.12 pip
 	$(@D)/bin/pip install --quiet deepface tf-keras tensorflow-cpu flask pillow 'numpy<2.4' 'setuptools<80' 'opencv-contrib-python-headless<5'
 	$(@D)/bin/pip install --quiet --no-deps fer
 	touch $@
