@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,25 +12,34 @@ import (
 
 // Budget is what a pipeline must keep within, to count as carrying its cameras.
 type Budget struct {
-	// Delay is that of the 99th percentile, and Dropped a percentage of the frames.
+	// Delay is that of the 99th percentile, or 0 for any. Dropped is a percentage of the frames.
 	Delay   time.Duration
 	Dropped float64
 	// Most ends the search.
 	Most int
 }
 
-func (b Budget) holds(t *trial) bool {
-	return t.dropped() <= b.Dropped && quantile(t.delays, 0.99) <= 1000*b.Delay.Seconds()
+// breaches says how a percentage of drops and a delay in milliseconds go beyond the budget.
+func (b Budget) breaches(dropped, delay float64) (all []string) {
+	if dropped > b.Dropped {
+		all = append(all, fmt.Sprintf("%.1f%% of the frames were dropped, and --dropped allows %g%%", dropped, b.Dropped))
+	}
+	if b.Delay > 0 && !(delay <= 1000*b.Delay.Seconds()) {
+		all = append(all, fmt.Sprintf("the 99th percentile delay was %.0f ms, and --delay allows %s", delay, b.Delay))
+	}
+	return all
 }
+
+func (b Budget) holds(t *trial) bool { return b.breaches(t.dropped(), t.delay.p99) == nil }
 
 // Capacity finds the most cameras that keep within a budget. Each run starts from the last one's answer.
 func (l Load) Capacity(ctx context.Context, report *Report, budget Budget) error {
-	c := report.newCase("capacity within %s and %g%% dropped: %s", budget.Delay, budget.Dropped, l.describe())
-	return l.withTrials(ctx, func(try func(cameras int) (*trial, error)) (err error) {
+	c := report.newCase("capacity within %s and %g%% dropped: %s", budget.Delay, budget.Dropped, l.describe(l.Scene, l.source("", "")))
+	return l.withRig(ctx, func(r *rig) (err error) {
 		for run, carried := 0, 1; run < l.Runs; run++ {
 			trials := map[int]*trial{}
 			carried, err = search(max(carried, 1), budget.Most, func(cameras int) (holds bool, err error) {
-				trials[cameras], err = try(cameras)
+				trials[cameras], err = r.try(ctx, l.alike(cameras))
 				return err == nil && budget.holds(trials[cameras]), err
 			})
 			if err != nil {

@@ -26,7 +26,7 @@ func (b Bench) Files(ctx context.Context, report *Report, clips []string) error 
 	if len(clips) > 0 {
 		return nil
 	}
-	return b.film(ctx, func(path string) error {
+	return b.film(ctx, b.Scene, func(path string) error {
 		frames, err := decode.CountFrames(ctx, path)
 		once, readErr := os.ReadFile(path)
 		if err := cmp.Or(err, readErr); err != nil {
@@ -39,7 +39,7 @@ func (b Bench) Files(ctx context.Context, report *Report, clips []string) error 
 		if err := os.WriteFile(path, looped, 0o600); err != nil {
 			return err
 		}
-		return b.file(ctx, report.newCase("a file of %s", b.Scene), path)
+		return b.file(ctx, report.newCase("a file of %s", describe(b.Scene, b.source("", ""))), path)
 	})
 }
 
@@ -50,7 +50,14 @@ func (b Bench) file(ctx context.Context, c *Case, path string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		if err := b.analyse(ctx, c, path, alone); err != nil {
+		if run == 0 {
+			// A process's first run takes a tenth more CPU time, which would pass for noise.
+			const warmUp = 3 * time.Second // of the clip
+			if err := b.analyse(ctx, new(Case), path, warmUp, alone); err != nil {
+				return err
+			}
+		}
+		if err := b.analyse(ctx, c, path, 0, alone); err != nil {
 			return err
 		}
 	}
@@ -77,7 +84,8 @@ func (c *counter) Write(frames []*codecs.Frame) error {
 	return nil
 }
 
-func (b Bench) analyse(ctx context.Context, c *Case, path string, alone float64) error {
+// analyse makes one run, of so much of a clip or with 0 of all.
+func (b Bench) analyse(ctx context.Context, c *Case, path string, length time.Duration, alone float64) error {
 	p, err := b.newPipeline([]spec.Source{b.source(path, path)})
 	if err != nil {
 		return err
@@ -85,6 +93,7 @@ func (b Bench) analyse(ctx context.Context, c *Case, path string, alone float64)
 	defer p.remove()
 	var count counter
 	p.spec.NATS = ""
+	p.options.Duration = length
 	p.options.Stages = topology.Stages()
 	p.options.Sinks = []sinks.Sink{sinks.Func(count.Write)}
 	before, beforeErr := usageOf(p.options.Metrics)
@@ -98,7 +107,9 @@ func (b Bench) analyse(ctx context.Context, c *Case, path string, alone float64)
 	c.add("analysis", "frames/s", count.frames/seconds)
 	c.add("decoding alone", "frames/s", alone)
 	c.add("faces", "a frame", count.faces/count.frames)
-	c.add("CPU", "ms a frame", 1000*(after.CPU-before.CPU)/count.frames)
+	used := after.plus(-1, before)
+	c.add("CPU", costUnit, 1000*used.CPU/count.frames)
+	c.add(othersName, "% of the machine", used.others(seconds))
 	c.addShares(after)
 	return nil
 }

@@ -24,7 +24,7 @@ import (
 // Bench is what every measurement of the pipeline needs.
 type Bench struct {
 	// Spec gives the stages' settings, the broker, the formats of the files, and in its first source
-	// the settings of every source.
+	// the settings of every source, except for Site.
 	Spec *spec.Spec
 	// Stages are those that run in this process.
 	Stages []string
@@ -50,7 +50,15 @@ func (b Bench) source(name, url string) spec.Source {
 	if len(b.Spec.Sources) > 0 {
 		source = b.Spec.Sources[0]
 	}
-	source.Name, source.URL, source.Transport = name, url, "tcp"
+	return moved(source, name, url)
+}
+
+// moved returns a source with the same settings, and another name and place.
+func moved(source spec.Source, name, url string) spec.Source {
+	source.Name = name
+	source.URL = url
+	source.Transport = "tcp"
+	source.Certificate = ""
 	return source
 }
 
@@ -77,9 +85,9 @@ func (b Bench) newPipeline(sources []spec.Source) (p *pipeline, err error) {
 func (b Bench) foldersIn(dir string) (folders []spec.Sink) {
 	add := func(sink spec.Sink) {
 		if settings, ok := sink.Settings.(*files.Settings); ok {
-			moved := *settings
-			moved.Dir = setting.Path(filepath.Join(dir, fmt.Sprint(len(folders))))
-			sink.Settings = &moved
+			own := *settings
+			own.Dir = setting.Path(filepath.Join(dir, fmt.Sprint(len(folders))))
+			sink.Settings = &own
 			folders = append(folders, sink)
 		}
 	}
@@ -125,14 +133,14 @@ func (p *pipeline) stored() (size float64, err error) {
 	return size, err
 }
 
-// film writes the scene to a file, for the length of a call.
-func (b Bench) film(ctx context.Context, use func(path string) error) error {
-	file, err := os.CreateTemp("", "mien-bench-*.h264")
+// film writes a scene to a file, for the length of a call.
+func (b Bench) film(ctx context.Context, s scene.Scene, use func(path string) error) error {
+	file, err := os.CreateTemp("", "mien-bench-*."+s.Codec)
 	if err != nil {
 		return err
 	}
-	b.Log.Info("making the footage", "scene", b.Scene)
-	if err = cmp.Or(file.Close(), b.Scene.Write(ctx, file.Name())); err == nil {
+	b.Log.Info("making the footage", "scene", s)
+	if err = cmp.Or(file.Close(), s.Write(ctx, file.Name())); err == nil {
 		err = use(file.Name())
 	}
 	return errors.Join(err, os.Remove(file.Name()))

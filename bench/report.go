@@ -7,22 +7,25 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/klauspost/cpuid/v2"
 	"gonum.org/v1/gonum/stat"
-
-	"mien/codecs"
 )
 
 // Report is what a benchmark found.
 type Report struct {
 	Version  string   `json:"version"`
 	Hardware Hardware `json:"hardware"`
-	Cases    []*Case  `json:"cases"`
+	// Models names the networks, by what they do.
+	Models map[string]string `json:"models"`
+	// Settings has each flag, as --runs, and each key of the topology that bears on speed, as stages.infer.batch.
+	Settings map[string]string `json:"settings"`
+	Cases    []*Case           `json:"cases"`
+	// Notes tell how to read the figures. Failures are the limits that were broken.
+	Notes    []string `json:"notes,omitempty"`
+	Failures []string `json:"failures,omitempty"`
 }
 
 // Hardware is that of the process that made a report.
@@ -30,6 +33,9 @@ type Hardware struct {
 	CPU     string `json:"cpu"`
 	Vectors string `json:"vectors"`
 	Cores   int    `json:"cores"`
+	// Memory is in GB.
+	Memory float64 `json:"memory"`
+	Kernel string  `json:"kernel"`
 	// Device is the one that ran the expression model.
 	Device string `json:"device"`
 }
@@ -40,6 +46,10 @@ type Case struct {
 	Figures []*Figure `json:"figures"`
 	// Bottleneck names the stage that took the most time when the load was too high.
 	Bottleneck string `json:"bottleneck,omitempty"`
+	// Timeline is a soak's.
+	Timeline []Moment `json:"timeline,omitempty"`
+	// Change is that of the CPU time for each frame, from a baseline.
+	Change *Change `json:"change,omitempty"`
 }
 
 // Figure is a value in each run.
@@ -52,17 +62,6 @@ type Figure struct {
 	Runs   []float64 `json:"runs"`
 }
 
-// NewReport returns one with no case.
-func NewReport(device string) *Report {
-	vectors := "no AVX2"
-	if cpuid.CPU.Has(cpuid.AVX512F) {
-		vectors = "AVX-512"
-	} else if cpuid.CPU.Has(cpuid.AVX2) {
-		vectors = "AVX2"
-	}
-	return &Report{Version: codecs.Release(), Hardware: Hardware{cpuid.CPU.BrandName, vectors, runtime.GOMAXPROCS(0), device}}
-}
-
 func (r *Report) newCase(format string, values ...any) *Case {
 	r.Cases = append(r.Cases, &Case{Name: fmt.Sprintf(format, values...)})
 	return r.Cases[len(r.Cases)-1]
@@ -73,13 +72,31 @@ func (c *Case) add(name, unit string, value float64) {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return
 	}
-	i := slices.IndexFunc(c.Figures, func(f *Figure) bool { return f.Name == name })
-	if i < 0 {
-		i, c.Figures = len(c.Figures), append(c.Figures, &Figure{Name: name, Unit: unit})
+	f := c.find(func(f *Figure) bool { return f.Name == name })
+	if f == nil {
+		f = &Figure{Name: name, Unit: unit}
+		c.Figures = append(c.Figures, f)
 	}
-	f := c.Figures[i]
 	f.Runs = append(f.Runs, value)
-	f.Median, f.Min, f.Max = quantile(f.Runs, 0.5), slices.Min(f.Runs), slices.Max(f.Runs)
+	f.Median = quantile(f.Runs, 0.5)
+	f.Min = slices.Min(f.Runs)
+	f.Max = slices.Max(f.Runs)
+}
+
+// find returns the first figure that matches, or nil.
+func (c *Case) find(matches func(*Figure) bool) *Figure {
+	if i := slices.IndexFunc(c.Figures, matches); i >= 0 {
+		return c.Figures[i]
+	}
+	return nil
+}
+
+// median returns that of the figure with this name, or NaN if there is none.
+func (c *Case) median(name string) float64 {
+	if f := c.find(func(f *Figure) bool { return f.Name == name }); f != nil {
+		return f.Median
+	}
+	return math.NaN()
 }
 
 // quantile is NaN where there are no values.
@@ -115,6 +132,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 		if c.Bottleneck != "" {
 			fmt.Fprintf(table, "  bottleneck\t%s\n", c.Bottleneck)
 		}
+		if c.Change != nil {
+			fmt.Fprintf(table, "  against the baseline\t%s\n", c.Change)
+		}
+		writeTimeline(table, c.Timeline)
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(table, "\n%s\n", strings.ToValidUTF8(note, "?"))
 	}
 	return table.Flush()
 }

@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"github.com/prometheus/procfs"
+
 	"mien/topology"
 	"mien/topology/monitor"
 )
@@ -9,7 +11,11 @@ import (
 type usage struct {
 	// CPU is in seconds, and Memory in resident bytes.
 	CPU, Memory float64
-	Stages      map[string]work
+	// Descriptors and Goroutines count those that there are.
+	Descriptors, Goroutines float64
+	// MachineCPU is the seconds in which the Cores of this machine did any work, or were lent to other machines.
+	MachineCPU, Cores float64
+	Stages            map[string]work
 }
 
 // work is what a stage has done. Its seconds include those in which a worker waited for a core or a GPU.
@@ -18,6 +24,17 @@ type work struct{ Seconds, Batches, Faces float64 }
 // usageOf reads from a process's metrics what it has used so far.
 func usageOf(metrics *monitor.Metrics) (usage, error) {
 	used := usage{Stages: map[string]work{}}
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return used, err
+	}
+	machine, err := proc.Stat()
+	if err != nil {
+		return used, err
+	}
+	all := machine.CPUTotal
+	used.MachineCPU = all.User + all.Nice + all.System + all.IRQ + all.SoftIRQ + all.Steal
+	used.Cores = float64(len(machine.CPU))
 	families, err := metrics.Gatherer().Gather()
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
@@ -27,6 +44,10 @@ func usageOf(metrics *monitor.Metrics) (usage, error) {
 				used.CPU = metric.GetCounter().GetValue()
 			case "process_resident_memory_bytes":
 				used.Memory = metric.GetGauge().GetValue()
+			case "process_open_fds":
+				used.Descriptors = metric.GetGauge().GetValue()
+			case "go_goroutines":
+				used.Goroutines = metric.GetGauge().GetValue()
 			case "mien_stage_seconds":
 				used.add(metric.GetLabel()[0].GetValue(), 1, work{Seconds: histogram.GetSampleSum()})
 			case "mien_stage_batch_size":
@@ -46,9 +67,17 @@ func (u usage) add(stage string, times float64, more work) {
 	u.Stages[stage] = sum
 }
 
-// plus returns u with a multiple of other added to it, apart from the memory.
+// others returns the percentage of the machine that other programs took, for what was used in so many seconds.
+func (u usage) others(seconds float64) float64 {
+	return min(max(100*(u.MachineCPU-u.CPU)/u.Cores/seconds, 0), 100)
+}
+
+// plus returns u with a multiple of other's time and work added to it.
 func (u usage) plus(times float64, other usage) usage {
-	sum := usage{CPU: u.CPU + times*other.CPU, Memory: u.Memory, Stages: map[string]work{}}
+	sum := u
+	sum.CPU += times * other.CPU
+	sum.MachineCPU += times * other.MachineCPU
+	sum.Stages = map[string]work{}
 	for _, stage := range topology.Stages() {
 		sum.add(stage, 1, u.Stages[stage])
 		sum.add(stage, times, other.Stages[stage])

@@ -56,7 +56,7 @@ func (b Bench) start(ctx context.Context, given orders) *share {
 		return s
 	}
 	b.Log.Info("taking part in a run", "cameras", given.Cameras)
-	if s.pipeline, s.fault = b.newPipeline(b.sources(given.URL, given.Cameras)); s.fault != nil {
+	if s.pipeline, s.fault = b.newPipeline(sources(given.URL, b.alike(given.Cameras))); s.fault != nil {
 		return s
 	}
 	running, stop := context.WithCancel(ctx)

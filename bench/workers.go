@@ -97,8 +97,12 @@ func (c *workerList) present() map[string]status {
 func (c *workerList) usage(own *monitor.Metrics) (usage, error) {
 	sum, err := usageOf(own)
 	for _, worker := range c.present() {
+		// The machine stays this one. As the worker's time is added to both sides, what others took does too.
+		worker.Usage.MachineCPU = worker.Usage.CPU
 		sum = sum.plus(1, worker.Usage)
 		sum.Memory += worker.Usage.Memory
+		sum.Descriptors += worker.Usage.Descriptors
+		sum.Goroutines += worker.Usage.Goroutines
 	}
 	return sum, err
 }

@@ -1,6 +1,7 @@
 package camera
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -21,9 +22,16 @@ type Camera struct {
 	mutex sync.Mutex
 	// starts has when the first frame of each connection was due.
 	starts []time.Time
-	// The last frame that Due saw was of this connection, whose first had the index first.
-	connection  int
-	first, next int64
+	// fault is the last that the camera was given, at the time since.
+	fault Fault
+	since time.Time
+
+	// The last frame that Due saw was of this connection. By the promptest frame of the connection, one
+	// with the index 0 would have arrived at origin.
+	connection int
+	origin     time.Time
+	// lag is the least time that a frame of the first connection took to arrive.
+	lag time.Duration
 }
 
 // New returns the camera with this number. Cameras' frames are spread in time, as real ones are.
@@ -32,23 +40,32 @@ func (f *Footage) New(number int) *Camera {
 	return &Camera{footage: f, phase: time.Duration(phase * float64(time.Second))}
 }
 
-// Due returns when a frame that came from the camera was due. It takes them in order.
+// Due returns when a frame that came from the camera was due. It takes them in order. A connection may
+// lose its last frames uncounted, so after the first one Due goes by arrivals, less the usual lag.
 func (c *Camera) Due(f *codecs.Frame) time.Time {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for c.connection+1 < len(c.starts) && c.starts[c.connection+1].Before(f.Arrival()) {
-		c.connection, c.first = c.connection+1, c.next
+		c.connection++
+		c.origin = time.Time{}
 	}
-	c.next = f.Index + 1
-	return c.starts[c.connection].Add(time.Duration(f.Index-c.first) * c.footage.interval)
+	played := time.Duration(f.Index) * c.footage.interval
+	if origin := f.Arrival().Add(-played); c.origin.IsZero() || origin.Before(c.origin) {
+		c.origin = origin
+	}
+	if c.connection == 0 {
+		c.lag = c.origin.Sub(c.starts[0])
+	}
+	return c.origin.Add(played - c.lag)
 }
 
 // showing is one connection's pass through the footage.
 type showing struct {
-	*Footage
-	ctx   context.Context
-	start time.Time
-	shown int
+	*Camera
+	ctx context.Context
+	// opened is when the viewer connected, and start when the first frame is due.
+	opened, start time.Time
+	shown         int
 }
 
 func (c *Camera) show(ctx context.Context) *showing {
@@ -57,15 +74,17 @@ func (c *Camera) show(ctx context.Context) *showing {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.starts = append(c.starts, start)
-	return &showing{Footage: c.footage, ctx: ctx, start: start}
+	return &showing{Camera: c, ctx: ctx, opened: time.Now(), start: start}
 }
 
 // next waits until a frame is due, and returns it with its time from the start.
 func (s *showing) next() (frame, time.Duration, error) {
-	f, at := s.frames[s.shown%len(s.frames)], time.Duration(s.shown)*s.interval
+	f := s.footage.frames[s.shown%len(s.footage.frames)]
+	at := time.Duration(s.shown) * s.footage.interval
 	s.shown++
 	link.Sleep(s.ctx, time.Until(s.start.Add(at)))
-	return f, at, s.ctx.Err()
+	f, err := s.suffer(f)
+	return f, at, cmp.Or(s.ctx.Err(), err)
 }
 
 // Connect opens the camera within the process.
@@ -79,7 +98,9 @@ func (s *showing) Read() (video.Packet, error) {
 	return video.NewPacket(f.data, f.key), nil
 }
 
-func (s *showing) NewDecoder(threads int) (*video.Decoder, error) { return s.file.NewDecoder(threads) }
+func (s *showing) NewDecoder(threads int) (*video.Decoder, error) {
+	return s.footage.file.NewDecoder(threads)
+}
 
 func (s *showing) Stamped() bool   { return false }
 func (s *showing) Segmented() bool { return false }

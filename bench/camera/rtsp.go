@@ -13,6 +13,7 @@ import (
 	"github.com/bluenviron/gortsplib/v5/pkg/description"
 	"github.com/bluenviron/gortsplib/v5/pkg/format"
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
+	"github.com/pion/rtp"
 )
 
 // Server serves cameras over RTSP and TCP, to those who know its secret path.
@@ -20,7 +21,8 @@ type Server struct {
 	server  *gortsplib.Server
 	cameras []*Camera
 	prefix  string
-	stream  *gortsplib.ServerStream
+	// streams has one for H.264 under false, and one for H.265.
+	streams map[bool]*gortsplib.ServerStream
 	players sync.WaitGroup
 }
 
@@ -32,9 +34,20 @@ func Serve(address string, cameras []*Camera) (*Server, error) {
 	if err := s.server.Start(); err != nil {
 		return nil, fmt.Errorf("cannot serve RTSP: %w", err)
 	}
-	media := &description.Media{Type: description.MediaTypeVideo, Formats: []format.Format{&format.H264{PayloadTyp: 96, PacketizationMode: 1}}}
-	s.stream = &gortsplib.ServerStream{Server: s.server, Desc: &description.Session{Medias: []*description.Media{media}}}
-	return s, s.stream.Initialize()
+	s.streams = map[bool]*gortsplib.ServerStream{}
+	for h265, codec := range map[bool]format.Format{
+		false: &format.H264{PayloadTyp: 96, PacketizationMode: 1},
+		true:  &format.H265{PayloadTyp: 96},
+	} {
+		media := &description.Media{Type: description.MediaTypeVideo, Formats: []format.Format{codec}}
+		stream := &gortsplib.ServerStream{Server: s.server, Desc: &description.Session{Medias: []*description.Media{media}}}
+		if err := stream.Initialize(); err != nil {
+			s.Close()
+			return nil, err
+		}
+		s.streams[h265] = stream
+	}
+	return s, nil
 }
 
 // URL returns what each camera's address starts with. Its number, from 0, ends it.
@@ -42,7 +55,9 @@ func (s *Server) URL() string { return "rtsp://" + s.server.NetListener().Addr()
 
 // Close ends every connection.
 func (s *Server) Close() {
-	s.stream.Close()
+	for _, stream := range s.streams {
+		stream.Close()
+	}
 	s.server.Close()
 	s.players.Wait()
 }
@@ -63,7 +78,7 @@ func (h handler) find(path string) (*base.Response, *gortsplib.ServerStream, err
 	if camera == nil {
 		return response, nil, nil
 	}
-	return response, h.stream, nil
+	return response, h.streams[camera.footage.h265], nil
 }
 
 func (h handler) OnDescribe(c *gortsplib.ServerHandlerOnDescribeCtx) (*base.Response, *gortsplib.ServerStream, error) {
@@ -93,15 +108,27 @@ func (h handler) OnSessionClose(c *gortsplib.ServerHandlerOnSessionCloseCtx) {
 	}
 }
 
+// rtpEncoder cuts the units of a frame into packets.
+type rtpEncoder interface {
+	Encode(units [][]byte) ([]*rtp.Packet, error)
+}
+
+func packetiser(codec format.Format) (rtpEncoder, error) {
+	if h265, ok := codec.(*format.H265); ok {
+		return h265.CreateEncoder()
+	}
+	return codec.(*format.H264).CreateEncoder()
+}
+
 func (h handler) play(s *showing, session *gortsplib.ServerSession) error {
-	media := h.stream.Desc.Medias[0]
-	encoder, err := media.Formats[0].(*format.H264).CreateEncoder()
+	media := h.streams[s.footage.h265].Desc.Medias[0]
+	encoder, err := packetiser(media.Formats[0])
 	if err != nil {
 		return err
 	}
 	for {
 		f, at, err := s.next()
-		var units h264.AnnexB
+		var units h264.AnnexB // H.265 has the same framing.
 		if err != nil || units.Unmarshal(f.data) != nil {
 			return err
 		}

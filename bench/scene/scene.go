@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"mien/codecs"
 	"mien/codecs/video"
@@ -18,31 +19,71 @@ import (
 // MaxFaces is the most faces that are drawn. More would be too small for the default search.
 const MaxFaces = 50
 
+// The codecs.
+const (
+	H264 = "h264"
+	H265 = "h265"
+)
+
+// longest is the most of a clip that is shown, and the longest time between key frames.
+const longest = 20 * time.Second
+
 // Scene is what a camera sends.
 type Scene struct {
 	Width, Height, FPS int
 	// Faces are drawn, unless Clip names a video to show instead.
 	Faces int
 	Clip  string
+	Codec string
+	// KeyFrames is the time from one key frame to the next.
+	KeyFrames time.Duration
+	// BitRate is in Mbit/s. 0 stands for 0.15 bits a pixel, which is 2 Mbit/s at 720p and 15 frames a second.
+	BitRate float64
 }
 
+// String names the encoding only where it is not the usual one.
 func (s Scene) String() string {
-	return fmt.Sprintf("%d×%d at %d frames/s, %s", s.Width, s.Height, s.FPS, cmp.Or(s.Clip, fmt.Sprint("drawn faces: ", s.Faces)))
+	text := fmt.Sprintf("%d×%d at %d frames/s", s.Width, s.Height, s.FPS)
+	if s.Codec == H265 {
+		text += ", H.265"
+	}
+	if s.KeyFrames != time.Second {
+		text += fmt.Sprint(", key frames every ", s.KeyFrames)
+	}
+	if s.BitRate > 0 {
+		text += fmt.Sprintf(", %g Mbit/s", s.BitRate)
+	}
+	return text + ", " + cmp.Or(s.Clip, fmt.Sprint("drawn faces: ", s.Faces))
 }
 
 // Check refuses a scene that cannot be made.
 func (s Scene) Check() error {
-	if min(s.Width, s.Height) < 120 || max(s.Width, s.Height) > 4096 || s.Width%2+s.Height%2 > 0 || s.FPS < 1 || s.FPS > 120 || s.Faces < 0 || s.Faces > MaxFaces {
-		return fmt.Errorf("a camera has even sides of 120 to 4096 pixels, 1 to 120 frames a second, and 0 to %d faces", MaxFaces)
+	switch {
+	case min(s.Width, s.Height) < 120 || max(s.Width, s.Height) > 4096 || s.Width%2+s.Height%2 > 0:
+		return errors.New("a camera has even sides of 120 to 4096 pixels")
+	case s.FPS < 1 || s.FPS > 120:
+		return errors.New("a camera sends 1 to 120 frames a second")
+	case s.Faces < 0 || s.Faces > MaxFaces:
+		return fmt.Errorf("a camera shows 0 to %d drawn faces", MaxFaces)
+	case s.Codec != H264 && s.Codec != H265:
+		return fmt.Errorf("a camera's codec is %s or %s", H264, H265)
+	case s.KeyFrames <= 0 || s.KeyFrames > longest:
+		return fmt.Errorf("a camera's key frames are more than 0s and at most %s apart", longest)
+	case s.BitRate != 0 && !(s.BitRate >= 0.01 && s.BitRate <= 100):
+		return errors.New("a camera's bit rate is from 0.01 to 100 Mbit/s")
 	}
 	return nil
 }
 
-// Write encodes the scene as a raw H.264 stream that can be looped: 4 s of drawn faces, or up to 20 s
-// of the clip. It has about 2 Mbit/s at 720p and 15 frames a second.
+// keyEvery returns the frames from one key frame to the next.
+func (s Scene) keyEvery() int { return max(1, int(math.Round(s.KeyFrames.Seconds()*float64(s.FPS)))) }
+
+// Write encodes the scene as a raw stream that can be looped: 4 s or more of drawn faces, or up to 20 s of the clip.
 func (s Scene) Write(ctx context.Context, path string) error {
 	const bitsPerPixel = 0.15
-	encoder, err := video.NewEncoder(path, video.LikeACamera(s.FPS, int(bitsPerPixel*float64(s.Width*s.Height*s.FPS))), s.Width, s.Height)
+	bits := cmp.Or(1e6*s.BitRate, bitsPerPixel*float64(s.Width*s.Height*s.FPS))
+	style := video.LikeACamera(s.Codec == H265, s.FPS, int(bits), s.keyEvery())
+	encoder, err := video.NewEncoder(path, style, s.Width, s.Height)
 	if err != nil {
 		return err
 	}
@@ -77,8 +118,10 @@ func (s Scene) draw(_ context.Context, show func(bgr []byte) error) error {
 	}
 	columns, side := s.grid()
 	picture := make([]byte, stride*s.Height)
-	for frame := range seconds * s.FPS {
-		turn := 2 * math.Pi * float64(frame) / float64(seconds*s.FPS)
+	// The loop ends where a key frame is due.
+	frames := (seconds*s.FPS + s.keyEvery() - 1) / s.keyEvery() * s.keyEvery()
+	for frame := range frames {
+		turn := 2 * math.Pi * float64(frame) / float64(frames)
 		copy(picture, wall[stride*int(drift*(1+math.Sin(turn))):])
 		for i := range s.Faces {
 			own, room := turn+float64(i), float64(side)/24
@@ -108,8 +151,7 @@ func (s Scene) grid() (columns, side int) {
 
 // replay shows the clip at its own speed, fitted into the frame.
 func (s Scene) replay(ctx context.Context, show func(bgr []byte) error) error {
-	const seconds = 20
-	file, err := decode.OpenFile(ctx, s.Clip, decode.Selection{FPS: float64(s.FPS), Until: seconds}, 1)
+	file, err := decode.OpenFile(ctx, s.Clip, decode.Selection{FPS: float64(s.FPS), Until: longest.Seconds()}, 1)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Clip, err)
 	}

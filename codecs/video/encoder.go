@@ -16,30 +16,39 @@ import (
 // ticks is the parts of a second in which an MP4's times are kept.
 const ticks = 90_000
 
-// Style is a kind of H.264 file.
+// Style is a kind of video file.
 type Style struct {
+	encoder   string
 	container string
 	rate      int
 	options   map[string]string
 }
 
 // ForBrowsers is an MP4 with its index first. Without a nominal rate, x264 would claim a level that no browser plays.
-var ForBrowsers = Style{"mp4", 30, map[string]string{"preset": "veryfast", "crf": "21", "movflags": "faststart"}}
+var ForBrowsers = Style{"libx264", "mp4", 30, map[string]string{
+	"preset": "veryfast", "crf": "21", "movflags": "faststart",
+}}
 
 // Tool starts the name of the encoding tool in an MP4's index. A program that edits or copies the
 // video puts its own name there.
 const Tool = "Mien "
 
-// LikeACamera is a raw stream at a steady bit rate, with a key frame each second.
-func LikeACamera(fps, bitsPerSecond int) Style {
+// LikeACamera is a raw stream of H.264, or else of H.265, at a steady bit rate and with a key frame
+// after every so many frames.
+func LikeACamera(h265 bool, fps, bitsPerSecond, keyEvery int) Style {
 	bits := strconv.Itoa(bitsPerSecond)
-	return Style{"h264", fps, map[string]string{
-		"preset": "veryfast", "b": bits, "maxrate": bits, "bufsize": bits,
-		"g": strconv.Itoa(fps), "x264-params": "scenecut=0:force-cfr=1",
-	}}
+	options := map[string]string{"b": bits, "maxrate": bits, "bufsize": bits, "g": strconv.Itoa(keyEvery)}
+	if h265 {
+		options["preset"] = "ultrafast"
+		options["x265-params"] = "scenecut=0:open-gop=0:bframes=0:log-level=none"
+		return Style{"libx265", "hevc", fps, options}
+	}
+	options["preset"] = "veryfast"
+	options["x264-params"] = "scenecut=0:force-cfr=1"
+	return Style{"libx264", "h264", fps, options}
 }
 
-// Encoder writes H.264 in 4:2:0, with no B-frames.
+// Encoder writes video in 4:2:0, with no B-frames.
 type Encoder struct {
 	format *C.AVFormatContext
 	codec  *C.AVCodecContext
@@ -65,9 +74,9 @@ func NewEncoder(path string, style Style, width, height int) (*Encoder, error) {
 }
 
 func (e *Encoder) open(path string, style Style) error {
-	h264 := C.avcodec_find_encoder_by_name(cString("libx264"))
-	if h264 == nil {
-		return errors.New("this FFmpeg has no libx264")
+	encoder := C.avcodec_find_encoder_by_name(cString(style.encoder))
+	if encoder == nil {
+		return errors.New("this FFmpeg has no " + style.encoder)
 	}
 	var format *C.AVFormatContext
 	if err := check(C.avformat_alloc_output_context2(&format, nil, cString(style.container), cString("file:"+path))); err != nil {
@@ -75,7 +84,7 @@ func (e *Encoder) open(path string, style Style) error {
 	}
 	e.format = format
 	format.metadata = dictionary(map[string]string{"encoding_tool": Tool + codecs.Release()})
-	c := C.avcodec_alloc_context3(h264)
+	c := C.avcodec_alloc_context3(encoder)
 	e.codec = c
 	c.width, c.height = e.frame.width, e.frame.height
 	c.pix_fmt = C.AV_PIX_FMT_YUV420P
@@ -96,7 +105,7 @@ func (e *Encoder) open(path string, style Style) error {
 	stream.time_base = c.time_base
 	for _, step := range []func() C.int{
 		func() C.int { return C.av_frame_get_buffer(e.frame, 0) },
-		func() C.int { return C.avcodec_open2(c, h264, &options) },
+		func() C.int { return C.avcodec_open2(c, encoder, &options) },
 		func() C.int { return C.avcodec_parameters_from_context(stream.codecpar, c) },
 		func() C.int { return C.avio_open(&format.pb, format.url, C.AVIO_FLAG_WRITE) },
 		func() C.int { return C.avformat_write_header(format, &options) },
