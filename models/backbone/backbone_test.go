@@ -13,6 +13,7 @@ import (
 
 	kit "mien/internal/testkit"
 	"mien/models/backbone"
+	"mien/models/backbone/backbonetest"
 	"mien/models/inference"
 	"mien/models/nn"
 )
@@ -51,42 +52,78 @@ func TestBackbonesMatchTimm(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(kit.Read(t, "testdata/timm.json")), &timm))
 	for _, name := range backbone.Names() {
 		require.Len(t, timm[name], 4)
-		for depth, want := range timm[name] {
-			g, channels := build(name, depth)
-			if name == "resnet101" {
-				makeUp(g)
-			} else {
-				require.NoError(t, backbone.Named(name).Load(g))
-			}
-			session, err := inference.Open(g.ONNX(), inference.CPU, []string{"x"}, []string{"y"})
-			require.NoError(t, err)
-			tensors := make([]inference.Tensor, 2)
-			tensors[0].Resize(1, 3, side, side)
-			tensors[1].Resize(1, channels, 1, 1)
-			waves(tensors[0].Data, 0)
-			require.NoError(t, session.Run(tensors[:1], tensors[1:]))
-			session.Close()
-			got := make([]float64, len(want))
-			for i, v := range tensors[1].Data {
-				got[i%len(got)] += float64(v)
-			}
-			require.InDeltaSlice(t, want, got, 2e-4*max(slices.Max(want), -slices.Min(want)), "%s at %d%%", name, depth)
-		}
+		t.Run(name, func(t *testing.T) { matchTimm(t, name, timm[name]) })
 	}
 }
 
-func TestWrongWeightsAreAnErrorThatSaysWhatToDo(t *testing.T) {
-	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("other")) }))
-	defer hub.Close()
+// matchTimm checks a backbone against timm's sums at each depth.
+func matchTimm(t *testing.T, name string, sums map[int][]float64) {
+	for depth, want := range sums {
+		g, channels := build(name, depth)
+		if name == "resnet101" {
+			makeUp(g)
+		} else {
+			backbonetest.Need(t, name)
+			require.NoError(t, backbone.Named(name).Load(g))
+		}
+		session, err := inference.Open(g.ONNX(), inference.CPU, []string{"x"}, []string{"y"})
+		require.NoError(t, err)
+		tensors := make([]inference.Tensor, 2)
+		tensors[0].Resize(1, 3, side, side)
+		tensors[1].Resize(1, channels, 1, 1)
+		waves(tensors[0].Data, 0)
+		require.NoError(t, session.Run(tensors[:1], tensors[1:]))
+		session.Close()
+		got := make([]float64, len(want))
+		for i, v := range tensors[1].Data {
+			got[i%len(got)] += float64(v)
+		}
+		require.InDeltaSlice(t, want, got, 2e-4*max(slices.Max(want), -slices.Min(want)), "%s at %d%%", name, depth)
+	}
+}
+
+// noTensors is a safetensors file with nothing in it.
+const noTensors = "\x02\x00\x00\x00\x00\x00\x00\x00{}"
+
+// useHub has backbones come from a hub that gives this answer, into an empty cache, which it returns.
+func useHub(t *testing.T, answer string) (cache string) {
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(answer)) }))
+	t.Cleanup(hub.Close)
+	cache = t.TempDir()
 	t.Setenv("HF_ENDPOINT", hub.URL)
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", cache)
 	t.Setenv(backbone.FolderVariable, "")
+	return cache + "/mien"
+}
+
+func TestErrorPageIsNeverKept(t *testing.T) {
+	const page = "<html>Please log in</html>"
+	for _, answer := range []string{page, "", noTensors[:9]} {
+		cache := useHub(t, answer)
+		require.ErrorIs(t, backbone.Named("resnet101").Load(&nn.Graph{}), backbone.ErrNoHub)
+		require.NoDirExists(t, cache)
+	}
+	cached := kit.Write(t, useHub(t, noTensors)+"/resnet101.safetensors", page)
+	require.NoError(t, backbone.Named("resnet101").Load(&nn.Graph{}))
+	require.Equal(t, noTensors, kit.Read(t, cached))
+}
+
+func TestHubThatIsGoneIsToldApart(t *testing.T) {
+	useHub(t, "")
+	gone := httptest.NewServer(http.NotFoundHandler())
+	gone.Close()
+	t.Setenv("HF_ENDPOINT", gone.URL)
+	require.ErrorIs(t, backbone.Named("resnet18").Load(&nn.Graph{}), backbone.ErrNoHub)
+}
+
+func TestWrongWeightsAreAnErrorThatSaysWhatToDo(t *testing.T) {
+	useHub(t, noTensors)
 	g, _ := build("resnet18", 25)
 	require.ErrorContains(t, backbone.Named("resnet18").Load(g), "not the one that Mien was tested with")
 
 	folder := t.TempDir()
 	t.Setenv(backbone.FolderVariable, folder)
 	require.ErrorContains(t, backbone.Named("resnet18").Load(g), "as resnet18.safetensors in a folder")
-	kit.Write(t, folder+"/resnet18.safetensors", "\x02\x00\x00\x00\x00\x00\x00\x00{}")
+	kit.Write(t, folder+"/resnet18.safetensors", noTensors)
 	require.ErrorContains(t, backbone.Named("resnet18").Load(g), "lacks conv1.weight")
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -23,6 +22,9 @@ import (
 // FolderVariable names the environment variable for a folder that holds NAME.safetensors for each
 // backbone. With it set, nothing is downloaded.
 const FolderVariable = "MIEN_BACKBONES"
+
+// ErrNoHub means that the hub could not be reached, or did not give a file of weights.
+var ErrNoHub = errors.New("the download failed")
 
 // timmNames are the last parts of timm's names for our parameters.
 var timmNames = map[string]string{".weights": ".weight", ".bias": ".bias", ".scale": ".weight", ".shift": ".bias", ".mean": ".running_mean", ".variance": ".running_var"}
@@ -86,8 +88,8 @@ func (b Backbone) file() ([]byte, error) {
 	}
 	path := filepath.Join(cache, "mien", name)
 	file, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return file, err
+	if err == nil && isSafetensors(file) {
+		return file, nil
 	}
 	if file, err = b.download(); err != nil {
 		return nil, err
@@ -100,15 +102,24 @@ func (b Backbone) download() ([]byte, error) {
 	client := http.Client{Timeout: 15 * time.Minute}
 	response, err := client.Get(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co") + "/" + b.repository + "/resolve/main/model.safetensors")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrNoHub, err)
 	}
 	defer response.Body.Close()
 	file, err := io.ReadAll(io.LimitReader(response.Body, largest))
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf("the hub answers %s", response.Status)
-	case err == nil && b.sum != "" && fmt.Sprintf("%x", sha256.Sum256(file)) != b.sum:
+		return nil, fmt.Errorf("%w: the hub answers %s", ErrNoHub, response.Status)
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrNoHub, err)
+	case !isSafetensors(file):
+		return nil, fmt.Errorf("%w: the answer is not a file of weights, and may be a proxy's page", ErrNoHub)
+	case b.sum != "" && fmt.Sprintf("%x", sha256.Sum256(file)) != b.sum:
 		return nil, errors.New("the hub's file is not the one that Mien was tested with")
 	}
-	return file, err
+	return file, nil
+}
+
+func isSafetensors(file []byte) bool {
+	_, err := safetensors.Deserialize(file)
+	return err == nil
 }

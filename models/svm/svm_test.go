@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/models/backbone/backbonetest"
 	"mien/models/dataset"
 	"mien/models/eval"
 	"mien/models/expression"
@@ -76,6 +77,9 @@ func TestAccuracyBesideScikitLearn(t *testing.T) {
 	}
 	for name, cost := range map[string]float32{"lbp-svm": 1, "hog-svm": 3, "rarity-svm": 1, "resnet18-svm": 3} {
 		t.Run(name, func(t *testing.T) {
+			if name == "resnet18-svm" {
+				backbonetest.Need(t, "resnet18")
+			}
 			models, err := expression.LoadEnsemble(name)
 			require.NoError(t, err)
 			defer models.Close()
