@@ -1,6 +1,6 @@
 package codecs
 
-import "slices"
+import "math"
 
 func expressionColumns(labels []string) []Column {
 	probability := func(name, doc string, pick func(Floats) int) Column {
@@ -26,22 +26,59 @@ func expressionColumns(labels []string) []Column {
 	return columns
 }
 
-func valence(labels []string) Column {
-	happiness, negative := slices.Index(labels, "happiness"), []int(nil)
-	for i, label := range labels {
-		if slices.Contains([]string{"sadness", "anger", "disgust", "fear", "contempt"}, label) {
-			negative = append(negative, i)
+// The places in a face's Affect. A model that gives only one of the two leaves NaN in the other.
+const (
+	Valence = iota
+	Arousal
+)
+
+// affect returns the value at a place in the face's Affect, if its model gave one.
+func (f *Face) affect(place int) (float32, bool) {
+	if place >= len(f.Affect) || math.IsNaN(float64(f.Affect[place])) {
+		return 0, false
+	}
+	return f.Affect[place], true
+}
+
+// poles returns the place of happiness among labels, and those of the unpleasant expressions.
+func poles(labels []string) (happiness int, unpleasant []int) {
+	for _, label := range []string{"sadness", "anger", "disgust", "fear", "contempt"} {
+		if i := LabelIndex(labels, label); i >= 0 {
+			unpleasant = append(unpleasant, i)
 		}
 	}
-	const doc = "Derived, not measured: `p_happiness` less the highest of sadness, anger, disgust, fear and contempt."
+	return LabelIndex(labels, "happiness"), unpleasant
+}
+
+// DerivesValence reports whether valence follows from the probabilities of these labels.
+func DerivesValence(labels []string) bool {
+	happiness, unpleasant := poles(labels)
+	return happiness >= 0 && unpleasant != nil
+}
+
+func valence(labels []string) Column {
+	const doc = "Derived, not measured: `p_happiness` less the highest of sadness, anger, disgust, fear and contempt. " +
+		"An imported model may give its own."
+	happiness, unpleasant := poles(labels)
+	derived := DerivesValence(labels)
 	return single("valence", "", doc, func(r row) (float32, bool) {
-		p, worst := r.face().Probabilities, float32(0)
-		if len(p) != len(labels) || happiness < 0 || negative == nil {
+		if own, given := r.face().affect(Valence); given {
+			return own, true
+		}
+		p := r.face().Probabilities
+		if len(p) != len(labels) || !derived {
 			return 0, false
 		}
-		for _, i := range negative {
+		var worst float32
+		for _, i := range unpleasant {
 			worst = max(worst, p[i])
 		}
 		return p[happiness] - worst, true
+	})
+}
+
+func arousal() Column {
+	return single("arousal", "", "Only from an imported model that gives it.", func(r row) (float32, bool) {
+		return r.face().affect(Arousal)
 	})
 }

@@ -33,6 +33,15 @@ func AlignedCut(size int) Cut {
 	}
 }
 
+// viewCut returns the cut that adds an imported model's crop to a face's patch.
+func viewCut(view expression.View) Cut {
+	return func(picture *codecs.Picture, f *codecs.Face) error {
+		crop, err := view.Cut(picture, face.Landmarks(f.Mesh))
+		f.Patch.Crop = crop.Pixels
+		return err
+	}
+}
+
 // Planner is the settings of a stage that adds to the plan, or must fit what earlier stages added.
 type Planner interface {
 	// Plan fails with a setting.Error, which names one of the stage's own keys.
@@ -59,6 +68,9 @@ func NewPlan(model string) (Plan, error) {
 	sum := sha256.Sum256(file)
 	plan := Plan{Model: Model{Card: card, File: file, Digest: hex.EncodeToString(sum[:8])}}
 	plan.Cuts = []Cut{AlignedCut(card.Size)}
+	if card.Imported != nil {
+		plan.Cuts = append(plan.Cuts, viewCut(card.Imported.View))
+	}
 	plan.Run = codecs.Run{
 		Labels: card.Labels,
 		Models: map[string]string{"face": face.Models, "expression": plan.Model.String()},

@@ -112,12 +112,13 @@ func (e *entry) tasks(model *expression.Model, set *dataset.Set, samples []datas
 		}
 		return err
 	}}
-	// Every model sees the same spoilt faces.
+	// Every model sees the same spoilt faces, so an imported one goes without its own crops.
 	under := func(accuracy *float64, spoil func(codecs.Plane, *rand.Rand)) {
 		tasks = append(tasks, func() error {
 			spoilt, random := slices.Clone(samples), rand.New(rand.NewPCG(1, 1))
 			for i := range spoilt {
 				spoilt[i].Face.Pix = slices.Clone(spoilt[i].Face.Pix)
+				spoilt[i].Crops = nil
 				spoil(spoilt[i].Face, random)
 			}
 			result, err := eval.Score(expression.Ensemble{model}, set, spoilt)

@@ -49,7 +49,7 @@ occlusion. It also fits small SVMs, to show what cell size and an ImageNet netwo
 				job.Models = append(job.Models, model)
 				size = max(size, model.Size)
 			}
-			if job.Data, err = openData(command.Context(), args[0], size); err != nil {
+			if job.Data, err = openData(command.Context(), args[0], size, expression.Ensemble(job.Models).Views()...); err != nil {
 				return err
 			}
 			bar := newProgress("comparing")

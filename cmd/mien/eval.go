@@ -30,7 +30,7 @@ scored on another set than its own. Several models are scored as one ensemble.
 				return err
 			}
 			defer models.Close()
-			set, err := openData(command.Context(), args[0], models[0].Size)
+			set, err := openData(command.Context(), args[0], models[0].Size, models.Views()...)
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ scored on another set than its own. Several models are scored as one ensemble.
 			return failed(err)
 		},
 	}
-	command.Flags().StringArrayVar(&names, "model", []string{expression.Default}, "a built-in model's `name`, or a file from mien train; repeat it for an ensemble")
+	command.Flags().StringArrayVar(&names, "model", []string{expression.Default}, "a built-in model's `name`, or a file from mien train or mien import; repeat it for an ensemble")
 	command.Flags().StringVar(&split, "split", "test", "train, validation, test or all")
 	return command
 }

@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 	"os"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"mien/codecs"
 	"mien/models/eval"
 	"mien/models/expression"
 	"mien/models/inference"
@@ -35,11 +35,25 @@ covers a face's descriptors and the model.`,
 				if model.Close(); err != nil {
 					return failed(err)
 				}
-				a := model.Accuracy
-				fmt.Fprintf(table, "%s\t%.1f MB\t%s at %d px\t%.1f%% on %s, N = %d\t%.2f\n", printable(name), float64(model.Bytes)/1e6,
-					strings.Join(model.Descriptors, ", "), model.Input, 100*a.Share, printable(a.On), a.N, 1000*each.Seconds())
+				fmt.Fprintf(table, "%s\t%.1f MB\t%s\t%s\t%.2f\n", printable(name), float64(model.Bytes)/1e6,
+					model.Reads(), printable(model.Accuracy.String()), 1000*each.Seconds())
 			}
 			return failed(table.Flush())
 		},
+	}
+}
+
+// checkNewModel refuses to write a model over a file.
+func checkNewModel(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return fmt.Errorf("%s exists: choose another name, or delete it", path)
+	}
+	return nil
+}
+
+// warnOfNullValence says so if valence does not follow from a new model's labels.
+func warnOfNullValence(labels []string) {
+	if !codecs.DerivesValence(labels) {
+		fmt.Fprintln(os.Stderr, "mien: valence will be null: it needs the label happiness, and one of sadness, anger, disgust, fear and contempt")
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type training struct {
 	size                                int
 	overwrite                           bool
 	augment                             float64
+	// given has the values of the flags that take the place of the recipe's.
+	given map[*pflag.Flag]string
 }
 
 func trainCommand() *cobra.Command {
@@ -41,9 +44,12 @@ func trainCommand() *cobra.Command {
 saved to FILE.onnx.checkpoint, for --resume. With --folds, it trains a model for each group of subjects,
 scores it on that group, and keeps none.
 
+With --from and fewer than ` + strconv.Itoa(train.FewFaces) + ` training faces, the recipe is tune, which trains only the last layer. A label
+that the starting model has keeps its weights. If the result does worse on validation, a warning says so.
+
 ` + dataHelp,
 		Example: `  mien train fer2013 -o my-model.onnx --epochs 25
-  mien train photos -o mine.onnx --from dual-channel --epochs 10 --rate 0.001
+  mien train photos -o mine.onnx --from ` + expression.Default + `
   mien train ck+:CK+ --model pal --recipe pal --folds 10`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -65,7 +71,8 @@ scores it on that group, and keeps none.
 	flags.StringVar(&t.pairs, "pairs", "", "the `folder` of neutral and other faces that teaches derl's generator")
 	flags.StringVar(&t.sheet, "sheet", "", "draw what the generator makes of held-back faces in this PNG `file`")
 	flags.BoolVar(&t.overwrite, "overwrite", false, "let --sheet replace a file that this command did not write")
-	flags.StringVar(&t.method, "recipe", train.Usual, "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", "))
+	flags.StringVar(&t.method, "recipe", "", "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", ")+
+		" (default "+train.Usual+", or "+train.Tune+")")
 	flags.IntVar(&t.Epochs, "epochs", 0, "passes over the training faces (default the recipe's)")
 	flags.IntVar(&t.Batch, "batch", 0, "faces in a step (default the recipe's)")
 	flags.Float64Var(&t.Rate, "rate", 0, "the highest learning rate (default the recipe's)")
@@ -94,33 +101,22 @@ func (t *training) addRunFlags(flags *pflag.FlagSet) {
 
 // settle fills in what the recipe, and the model to start from, say where no flag does. It checks the call.
 func (t *training) settle(flags *pflag.FlagSet) error {
-	method, known := train.Methods[t.method]
-	if !known {
+	if _, known := train.Methods[t.method]; !known && t.method != "" {
 		return fmt.Errorf("no recipe is named %q; mien train --help lists them", t.method)
-	}
-	given := map[*pflag.Flag]string{}
-	for _, name := range []string{"epochs", "batch", "rate", "decay", "noise"} {
-		if f := flags.Lookup(name); f.Changed {
-			given[f] = f.Value.String()
-		}
 	}
 	if !(t.augment >= 0 && t.augment <= 2) {
 		return errors.New("--augment must be from 0 to 2")
 	}
-	t.Method, t.Augmentation = method, method.Augmentation.Times(t.augment)
-	for f, value := range given {
-		cobra.CheckErr(f.Value.Set(value))
-	}
-	if t.From != "" && !flags.Changed("model") {
-		_, card, err := expression.Read(t.From)
-		if err != nil {
-			return err
+	t.given = map[*pflag.Flag]string{}
+	for _, name := range []string{"epochs", "batch", "rate", "decay", "noise"} {
+		if f := flags.Lookup(name); f.Changed {
+			t.given[f] = f.Value.String()
 		}
-		options := map[string]string{}
-		maps.Copy(options, card.Options)
-		maps.Copy(options, t.Options)
-		if t.Model, t.Options = card.Name, options; !flags.Changed("size") {
-			t.size = card.Size
+	}
+	t.follow(cmp.Or(t.method, train.Usual))
+	if t.From != "" {
+		if err := t.settleFrom(flags); err != nil {
+			return err
 		}
 	}
 	if t.size < 16 || t.size > 512 {
@@ -133,16 +129,44 @@ func (t *training) settle(flags *pflag.FlagSet) error {
 	return errors.Join(t.claimOutput(), t.Check())
 }
 
+// follow takes up the recipe with this name, but for what the flags say.
+func (t *training) follow(recipe string) {
+	t.Method = train.Methods[recipe]
+	t.Augmentation = t.Augmentation.Times(t.augment)
+	for f, value := range t.given {
+		cobra.CheckErr(f.Value.Set(value))
+	}
+}
+
+// settleFrom takes the network of the model to start from, unless another is named.
+func (t *training) settleFrom(flags *pflag.FlagSet) error {
+	_, card, err := expression.Read(t.From)
+	switch {
+	case err != nil:
+		return err
+	case card.Imported != nil:
+		return fmt.Errorf("%s is imported, so Mien cannot train it further; it can be a --teacher", t.From)
+	case flags.Changed("model"):
+		return nil
+	}
+	options := map[string]string{}
+	maps.Copy(options, card.Options)
+	maps.Copy(options, t.Options)
+	t.Model = card.Name
+	t.Options = options
+	if !flags.Changed("size") {
+		t.size = card.Size
+	}
+	return nil
+}
+
 // claimOutput names the checkpoint, and refuses to write over a model or an unfinished run.
 func (t *training) claimOutput() error {
 	t.Checkpoint = t.output + ".checkpoint"
 	if _, err := os.Stat(t.Checkpoint); err == nil && !t.Resume {
 		return fmt.Errorf("%s holds an unfinished run: add --resume, or delete it", t.Checkpoint)
 	}
-	if _, err := os.Stat(t.output); err == nil {
-		return fmt.Errorf("%s exists: choose another name, or delete it", t.output)
-	}
-	return nil
+	return checkNewModel(t.output)
 }
 
 func (t *training) run(ctx context.Context, data string) (err error) {
@@ -154,11 +178,38 @@ func (t *training) run(ctx context.Context, data string) (err error) {
 		}
 		t.OnSheet = func(faces image.Image) error { return failed(picture.Write(sheet, faces)) }
 	}
-	if t.Data, err = openData(ctx, data, t.size); err != nil {
+	if err := t.readData(ctx, data); err != nil {
+		return err
+	}
+	fmt.Println(printable(t.Data.String()))
+	warnOfNullValence(t.Data.Labels)
+	if t.method == "" && t.From != "" && !expression.IsSVM(t.Model) && len(t.Data.Train) < train.FewFaces {
+		fmt.Printf("with so few faces, only the last layer is trained; --recipe %s trains all\n", train.Usual)
+		t.follow(train.Tune)
+	}
+	defer t.showProgress().clear()
+	switch {
+	case t.folds != "":
+		return t.crossValidate(ctx)
+	case t.From != "":
+		return t.fineTune(ctx)
+	}
+	return t.keep(train.Run(ctx, t.Job))
+}
+
+// readData gives the job its faces, with the crops that imported teachers read.
+func (t *training) readData(ctx context.Context, data string) error {
+	teachers, err := expression.LoadEnsemble(t.Teachers...)
+	if err != nil {
+		return err
+	}
+	views := teachers.Views()
+	teachers.Close()
+	if t.Data, err = openData(ctx, data, t.size, views...); err != nil {
 		return err
 	}
 	for _, path := range t.also {
-		other, err := openData(ctx, path, t.Data.Size)
+		other, err := openData(ctx, path, t.Data.Size, views...)
 		if err != nil {
 			return err
 		}
@@ -168,15 +219,36 @@ func (t *training) run(ctx context.Context, data string) (err error) {
 	}
 	if t.pairs != "" {
 		t.Pairs, err = withFinder(ctx, func(find dataset.Finder) ([]dataset.Pair, error) { return dataset.Pairs(t.pairs, t.Data.Size, find) })
-		if err != nil {
-			return failed(err)
-		}
 	}
-	defer t.showProgress().clear()
-	if t.folds != "" {
-		return t.crossValidate(ctx)
+	return failed(err)
+}
+
+// fineTune trains and keeps a model, and compares it with the one that it started from.
+func (t *training) fineTune(ctx context.Context) error {
+	baseline, err := train.NewBaseline(t.From, t.Data)
+	if err != nil {
+		return failed(err)
 	}
-	return t.keep(train.Run(ctx, t.Job))
+	before := baseline.Accuracy
+	if before.N == 0 {
+		fmt.Printf("%s has no score to start from, since it lacks the labels of the validation faces\n", t.From)
+		return t.keep(train.Run(ctx, t.Job))
+	}
+	fmt.Printf("%s starts at %s\n", t.From, printable(before.String()))
+	file, err := train.Run(ctx, t.Job)
+	if err := t.keep(file, err); err != nil {
+		return err
+	}
+	after, err := baseline.Score(file)
+	if err != nil {
+		return failed(err)
+	}
+	fmt.Printf("%s ends at %s\n", t.output, printable(after.String()))
+	if after.Share < before.Share {
+		fmt.Fprintf(os.Stderr, "mien: warning: %s is worse than %s, with %.1f%% against %.1f%% of %d validation faces\n",
+			t.output, t.From, 100*after.Share, 100*before.Share, before.N)
+	}
+	return nil
 }
 
 // showProgress has the job print its results, under a bar that the caller clears.

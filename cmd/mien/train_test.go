@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/models/expression"
 )
 
 // labelledPhotos returns a folder with 30 sad and 30 happy frames of the demo clip, under these labels.
@@ -32,10 +33,12 @@ func TestCrossValidationAndAnotherSet(t *testing.T) {
 func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
 	dir, clip := labelledPhotos(t, "Weeping", "laughing"), kit.Sample(t, kit.Clip)
 	model, bad := t.TempDir()+"/mine.onnx", kit.Write(t, dir+"/laughing/bad.jpg", "")
-	train := []string{"train", dir, "-o", model, "--from", "dual-channel", "--epochs", "6", "--batch", "8", "--threads", "1"}
+	train := []string{"train", dir, "-o", model, "--from", "dual-channel", "--epochs", "6", "--threads", "1"}
 	require.Contains(t, mien(t, 1, train...).stderr.String(), bad+": the file is empty")
 	require.NoError(t, os.Remove(bad))
-	require.Contains(t, mien(t, 0, train...).stdout.String(), "epoch 6/6")
+	said := mien(t, 0, train...)
+	require.Regexp(t, "(?s)48 faces for training, 6 for validation and 6 for test.*has no score to start from.*epoch 6/6", said.stdout.String())
+	require.Contains(t, said.stderr.String(), "valence will be null")
 	require.NoFileExists(t, model+".checkpoint")
 	mien(t, 2, train...)
 
@@ -43,6 +46,18 @@ func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
 	rows := faces(t, clip, "--model", model, "--fps", "1")
 	require.Equal(t, []any{"weeping", "laughing", nil}, []any{rows[2]["emotion"], rows[15]["emotion"], rows[15]["valence"]})
 	require.Greater(t, rows[15].Num("p_laughing"), 0.5)
+}
+
+func TestFineTuningSaysWhetherItHelped(t *testing.T) {
+	dir, out := labelledPhotos(t, "Sad", "happy"), t.TempDir()
+	train := []string{"train", dir, "--from", expression.Default, "--epochs", "1", "--threads", "1", "-o"}
+	said := mien(t, 0, append(train, out+"/mine.onnx")...)
+	require.Regexp(t, `(?s)of happiness, sadness\n.*only the last layer.* starts at \d+.*N = 6.*ends at 100.0%`, said.stdout.String())
+	require.Empty(t, said.stderr.String())
+	require.Greater(t, faces(t, kit.Sample(t, kit.Portrait), "--model", out+"/mine.onnx")[0].Num("valence"), 0.5)
+
+	said = mien(t, 0, append(train, out+"/ruined.onnx", "--recipe", "mien", "--rate", "1", "--batch", "16")...)
+	require.Contains(t, said.stderr.String(), "ruined.onnx is worse than "+expression.Default)
 }
 
 func TestSheetDoesNotReplaceSomeoneElsesFile(t *testing.T) {

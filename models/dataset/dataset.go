@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"mien/codecs"
+	"mien/models/expression"
 )
 
 // Sample is an aligned grey face, and the share of its votes that each label got.
@@ -15,6 +17,8 @@ type Sample struct {
 	Votes codecs.Floats
 	// Subject is the person, or else a name that only this face has.
 	Subject string
+	// Crops has the face as each imported model wants it, if it comes from a photo.
+	Crops []expression.Crop
 }
 
 // Label returns the index of the label with the most votes.
@@ -31,6 +35,12 @@ type Set struct {
 	Disputed []Sample
 	// Missed names the photos of a published set that have no face to read.
 	Missed []error
+}
+
+// String gives the sizes of the splits, and the labels.
+func (s *Set) String() string {
+	return fmt.Sprintf("%s has %d faces for training, %d for validation and %d for test, of %s",
+		s.Name, len(s.Train), len(s.Validation), len(s.Test), strings.Join(s.Labels, ", "))
 }
 
 // Split returns the samples of the split with this name.
@@ -60,7 +70,9 @@ func (s *Set) Add(other *Set) error {
 		for i, label := range other.Labels {
 			votes[slices.Index(s.Labels, label)] = sample.Votes[i]
 		}
-		s.Train = append(s.Train, Sample{Face: sample.Face, Votes: votes, Subject: other.Name + "/" + sample.Subject})
+		sample.Votes = votes
+		sample.Subject = other.Name + "/" + sample.Subject
+		s.Train = append(s.Train, sample)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (s *Set) addFER(row sheet.Row, b ballot) error {
 		split = &s.Disputed
 	}
 	face, err := parseFace(row.Cells[0])
-	*split = append(*split, Sample{face, b.shares, strconv.Itoa(row.Line)})
+	*split = append(*split, Sample{Face: face, Votes: b.shares, Subject: strconv.Itoa(row.Line)})
 	return err
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"mien/codecs"
 	kit "mien/internal/testkit"
 )
 
@@ -77,8 +76,8 @@ func TestPublishedSetKeepsItsOwnTestSplitAndNamesWhatItMisses(t *testing.T) {
 		list += fmt.Sprintf("train_%d.jpg 1\n", n)
 	}
 	kit.Write(t, dir+"/EmoLabel/list_patition_label.txt", list)
-	set, err := Open("raf-db:"+dir, 48, func(p Picture, _ int) (codecs.Plane, error) {
-		return codecs.Plane{}, map[string]error{"test_2.jpg": errors.New("no face")}[filepath.Base(p.Path)]
+	set, err := Open("raf-db:"+dir, 48, func(p Picture, _ int) (Sample, error) {
+		return Sample{}, map[string]error{"test_2.jpg": errors.New("no face")}[filepath.Base(p.Path)]
 	})
 	require.NoError(t, err)
 	require.Equal(t, []int{9, 2, 1}, []int{len(set.Train), len(set.Validation), len(set.Test)})

@@ -24,14 +24,14 @@ func Pairs(dir string, size int, find Finder) (pairs []Pair, err error) {
 	neutral := map[string]codecs.Plane{}
 	for i, p := range photos {
 		if p.label == "neutral" {
-			neutral[filepath.Base(p.Path)] = faces[i]
+			neutral[filepath.Base(p.Path)] = faces[i].Face
 		}
 	}
 	for i, p := range photos {
 		if name := filepath.Base(p.Path); neutral[name].Pix == nil && errs[i] == nil {
 			errs[i] = fmt.Errorf("%s has no face of the same name in %s", p.Path, filepath.Join(dir, "neutral"))
 		} else if p.label != "neutral" {
-			pairs = append(pairs, Pair{faces[i], neutral[name], name})
+			pairs = append(pairs, Pair{faces[i].Face, neutral[name], name})
 		}
 	}
 	return pairs, errors.Join(errs...)

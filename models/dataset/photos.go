@@ -26,8 +26,9 @@ type Picture struct {
 	Offset int
 }
 
-// Finder returns the largest face in a picture, aligned at size×size pixels. It is called concurrently.
-type Finder func(p Picture, size int) (codecs.Plane, error)
+// Finder returns the largest face in a picture, aligned at size×size pixels, as a sample with no votes
+// and no subject. It is called concurrently.
+type Finder func(p Picture, size int) (Sample, error)
 
 // Open reads FER+ from its folder, FER2013 from its file, a published set as LAYOUT:FOLDER, or else
 // photos: a folder for each label, or a sheet of them. Photos are aligned at size×size pixels.
@@ -72,6 +73,9 @@ type photo struct {
 	// test is set where a published set holds the photo back.
 	test bool
 }
+
+// usualLabel returns the photo's label as a model has it.
+func (p photo) usualLabel() string { return codecs.UsualLabel(sheet.Key(p.label)) }
 
 func still(path, label, subject string) photo {
 	return photo{Picture: Picture{Path: path}, label: label, subject: cmp.Or(subject, path)}
@@ -130,11 +134,12 @@ func listSheet(path string) (photos []photo, err error) {
 
 // photoSet finds the faces, and deals the subjects out at random but always alike: of every ten, one
 // to validation, one to test unless the set has its own, and the rest to training. Labels and subjects
-// go without regard to case.
+// go without regard to case, and labels get their usual spelling.
 func photoSet(name string, photos []photo, size int, find Finder) (*Set, error) {
 	labels, subjects := map[string]bool{}, map[string][]int{}
 	for i, p := range photos {
-		labels[sheet.Key(p.label)], subjects[sheet.Key(p.subject)] = true, append(subjects[sheet.Key(p.subject)], i)
+		labels[p.usualLabel()] = true
+		subjects[sheet.Key(p.subject)] = append(subjects[sheet.Key(p.subject)], i)
 	}
 	set := &Set{Name: name, Labels: slices.Sorted(maps.Keys(labels)), Size: size}
 	if len(labels) < 2 || len(subjects) < 3 {
@@ -155,17 +160,19 @@ func photoSet(name string, photos []photo, size int, find Finder) (*Set, error) 
 		for _, i := range subjects[subject] {
 			if errs[i] != nil {
 				set.Missed = append(set.Missed, errs[i])
-			} else {
-				*split = append(*split, Sample{faces[i], oneVote(slices.Index(set.Labels, sheet.Key(photos[i].label)), len(labels)), subject})
+				continue
 			}
+			faces[i].Votes = oneVote(slices.Index(set.Labels, photos[i].usualLabel()), len(labels))
+			faces[i].Subject = subject
+			*split = append(*split, faces[i])
 		}
 	}
 	return set, nil
 }
 
 // findAll returns each photo's face, or an error that names it.
-func findAll(photos []photo, size int, find Finder) ([]codecs.Plane, []error) {
-	faces, errs := make([]codecs.Plane, len(photos)), make([]error, len(photos))
+func findAll(photos []photo, size int, find Finder) ([]Sample, []error) {
+	faces, errs := make([]Sample, len(photos)), make([]error, len(photos))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, p := range photos {

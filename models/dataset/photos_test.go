@@ -13,22 +13,22 @@ import (
 )
 
 // numbered stands a photo's name, which is a number, in for its face.
-func numbered(p Picture, _ int) (codecs.Plane, error) {
+func numbered(p Picture, _ int) (Sample, error) {
 	n, err := strconv.Atoi(filepath.Base(p.Path))
-	return codecs.Plane{Width: n}, err
+	return Sample{Face: codecs.Plane{Width: n}}, err
 }
 
 func TestNoSubjectIsOnBothSidesOfASplit(t *testing.T) {
 	dir, sheet := t.TempDir(), "\uFEFFSubject,Label,Path\r\n,,\r\n"
 	for n := range 60 {
-		label, subject := []string{"calm", "Glad"}[n/20%2], n%20
+		label, subject := []string{"Calm", "Happy"}[n/20%2], n%20
 		kit.Write(t, fmt.Sprintf("%s/%s/s%d/%d", dir, label, subject, n), "")
 		sheet += fmt.Sprintf("S%d, %s ,%d\r\n", subject, label, n)
 	}
 	for _, path := range []string{dir, kit.Write(t, dir+"/labels.csv", sheet)} {
 		set, err := Open(path, 48, numbered)
 		require.NoError(t, err)
-		require.Equal(t, []string{"calm", "glad"}, set.Labels)
+		require.Equal(t, []string{"calm", "happiness"}, set.Labels)
 		require.Equal(t, []int{48, 6, 6}, []int{len(set.Train), len(set.Validation), len(set.Test)})
 		sides := map[[2]int]bool{}
 		for side, samples := range [][]Sample{set.Train, set.Validation, set.Test} {

@@ -4,7 +4,6 @@ package eval
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"mien/codecs"
 	"mien/models/dataset"
@@ -30,12 +29,12 @@ type Answer struct {
 func Score(models expression.Ensemble, set *dataset.Set, samples []dataset.Sample) (Result, error) {
 	r := Result{Labels: models[0].Labels}
 	for _, sample := range samples {
-		label := slices.Index(r.Labels, set.Labels[sample.Label()])
+		label := codecs.LabelIndex(r.Labels, set.Labels[sample.Label()])
 		if label < 0 {
 			r.Foreign++
 			continue
 		}
-		probabilities, err := models.Read(sample.Face)
+		probabilities, err := models.Read(sample.Face, sample.Crops...)
 		if err != nil {
 			return r, err
 		}

@@ -24,7 +24,7 @@ type builder struct {
 func newBuilder(d Design) *builder {
 	b := &builder{classes: len(d.Labels), given: d.Options}
 	d.Options = map[string]string{}
-	b.Graph, b.Card = &nn.Graph{}, Card{Format: format, Design: d, Crop: crop}
+	b.Graph, b.Card = &nn.Graph{}, Card{Format: format, Design: d, Crop: FER2013}
 	return b
 }
 

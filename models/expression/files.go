@@ -21,7 +21,7 @@ var weights embed.FS
 func Read(name string) ([]byte, Card, error) {
 	file, err := weights.ReadFile("weights/" + name + ".onnx")
 	if err != nil {
-		file, err = readFile(name)
+		file, err = ReadFile(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Card{}, fmt.Errorf("model %s: there is no such file, and the built-in models are: %s", name, strings.Join(Names(), ", "))
@@ -36,7 +36,8 @@ func Read(name string) ([]byte, Card, error) {
 	return file, card, nil
 }
 
-func readFile(path string) ([]byte, error) {
+// ReadFile reads a model's file, of any kind.
+func ReadFile(path string) ([]byte, error) {
 	const limit = 1 << 30
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
 		return nil, errors.New("a model is a plain file of 1 GB at most")

@@ -5,52 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 
 	"mien/codecs"
-	"mien/models/descriptor"
-	"mien/models/imaging"
 	"mien/models/inference"
 	"mien/models/nn"
 )
-
-// Describer computes a model's inputs. It is safe for concurrent use.
-type Describer struct {
-	descriptors []descriptor.Descriptor
-	// length counts the values of them all, for a face with this side.
-	length, side int
-}
-
-// NewDescriber returns the describer for the model with this card.
-func NewDescriber(card Card) (Describer, error) {
-	d := Describer{side: card.Input}
-	for _, name := range card.Descriptors {
-		next, err := descriptor.New(name, card.Input)
-		if err != nil {
-			return d, err
-		}
-		d.descriptors, d.length = append(d.descriptors, next), d.length+next.Shape.Len()
-	}
-	return d, nil
-}
-
-// Describe returns the descriptors of an aligned face, one after another.
-func (d Describer) Describe(face codecs.Plane) ([]float32, error) {
-	if face.Width != d.side {
-		scaled, zoom := codecs.NewPlane(d.side, d.side), float64(face.Width)/float64(d.side)
-		if err := imaging.Warp(scaled, face, codecs.Scaling(zoom, zoom)); err != nil {
-			return nil, err
-		}
-		face = scaled
-	}
-	values, at := make([]float32, d.length), 0
-	for _, next := range d.descriptors {
-		if err := next.Compute(face, values[at:][:next.Shape.Len()]); err != nil {
-			return nil, err
-		}
-		at += next.Shape.Len()
-	}
-	return values, nil
-}
 
 // Model is a loaded model file. It is safe for concurrent use.
 type Model struct {
@@ -59,6 +20,8 @@ type Model struct {
 	// Bytes is the size of its network, with any weights that it borrows.
 	Bytes   int
 	session *inference.Session
+	// turn is set where runs must not meet, because a GPU would join them into a batch.
+	turn *sync.Mutex
 }
 
 // Open loads a model file.
@@ -67,7 +30,11 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Card: card}
+	return open(file, card, device)
+}
+
+func open(file []byte, card Card, device inference.Device) (m *Model, err error) {
+	m = &Model{Card: card}
 	if m.Describer, err = NewDescriber(card); err != nil {
 		return nil, err
 	}
@@ -77,7 +44,14 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 		}
 	}
 	m.Bytes = len(file)
-	if m.session, err = inference.Open(file, device, card.Descriptors, []string{output}); err != nil {
+	inputs, outputs := card.Descriptors, []string{output}
+	if card.Imported != nil {
+		inputs, outputs = []string{nn.WrapperInput}, []string{nn.WrapperOutput}
+		if card.Imported.Unbatched && device != inference.CPU {
+			m.turn = new(sync.Mutex)
+		}
+	}
+	if m.session, err = inference.Open(file, device, inputs, outputs); err != nil {
 		return nil, err
 	}
 	// A network that does not fit its card fails here, and not on the first face.
@@ -91,9 +65,9 @@ func Open(file []byte, device inference.Device) (*Model, error) {
 // Close frees the model.
 func (m *Model) Close() { m.session.Close() }
 
-// Read returns the probability of each label for one aligned face.
-func (m *Model) Read(face codecs.Plane) (codecs.Floats, error) {
-	inputs, err := m.Describe(face)
+// Read returns the probability of each label for one aligned face, or for its crop, as Describe chooses.
+func (m *Model) Read(face codecs.Plane, crops ...Crop) (codecs.Floats, error) {
+	inputs, err := m.Describe(face, crops...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,18 +81,84 @@ func (m *Model) Read(face codecs.Plane) (codecs.Floats, error) {
 // Classify returns the probability of each label for each face, given what Describe made of it.
 // A face's result does not depend on the rest of the batch.
 func (m *Model) Classify(faces [][]float32) ([]codecs.Floats, error) {
-	logits, err := m.run(faces, len(m.Labels))
+	answers, err := m.answer(faces)
+	for j := range answers {
+		answers[j] = answers[j][:len(m.Labels)]
+	}
+	return answers, err
+}
+
+// Waits reports whether a face holds what Infer reads.
+func Waits(f *codecs.Face) bool { return f.Inputs != nil || f.Patch != nil && f.Patch.Crop != nil }
+
+// Infer gives faces that wait their probabilities and any affect, in place of what it reads of them.
+func (m *Model) Infer(faces []*codecs.Face) (err error) {
+	inputs := make([][]float32, len(faces))
+	for j, f := range faces {
+		inputs[j] = f.Inputs
+		if f.Inputs == nil {
+			if inputs[j], err = m.describeCrop(f.Patch.Crop); err != nil {
+				return err
+			}
+		}
+		f.Inputs = nil
+		f.Patch = nil
+	}
+	answers, err := m.answer(inputs)
+	labels := len(m.Labels)
+	for j, answer := range answers {
+		faces[j].Probabilities = answer[:labels:labels]
+		if len(answer) > labels {
+			faces[j].Affect = m.Imported.affect(answer[labels:])
+		}
+	}
+	return err
+}
+
+// answer returns for each face the probability of each label, and after those any affect.
+func (m *Model) answer(faces [][]float32) ([]codecs.Floats, error) {
+	answers, err := m.outputs(faces)
 	if err != nil {
 		return nil, err
 	}
-	probabilities := make([]codecs.Floats, len(faces))
-	for j := range faces {
-		probabilities[j] = logits.Sample(j)
-		if nn.Softmax(probabilities[j]); math.IsNaN(float64(probabilities[j][0])) {
+	for _, answer := range answers {
+		scores := answer[:len(m.Labels)]
+		if m.Imported == nil || !m.Imported.Probabilities {
+			nn.Softmax(scores)
+		}
+		if slices.ContainsFunc(answer, notANumber) {
 			return nil, errors.New("the model's output is not a number")
 		}
 	}
-	return probabilities, nil
+	return answers, nil
+}
+
+func notANumber(v float32) bool { return !(v >= -math.MaxFloat32 && v <= math.MaxFloat32) }
+
+// outputs returns what the network gives for each face.
+func (m *Model) outputs(faces [][]float32) ([]codecs.Floats, error) {
+	length, most := len(m.Labels), max(len(faces), 1)
+	if m.Imported != nil {
+		length += len(m.Imported.Affect)
+		if m.Imported.Unbatched {
+			most = 1
+		}
+	}
+	if m.turn != nil {
+		m.turn.Lock()
+		defer m.turn.Unlock()
+	}
+	outputs := make([]codecs.Floats, 0, len(faces))
+	for batch := range slices.Chunk(faces, most) {
+		values, err := m.run(batch, length)
+		if err != nil {
+			return nil, err
+		}
+		for j := range batch {
+			outputs = append(outputs, values.Sample(j))
+		}
+	}
+	return outputs, nil
 }
 
 // run returns the network's output, which has so many values for each face.

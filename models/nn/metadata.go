@@ -33,6 +33,20 @@ func (f *File) Metadata() map[string]string {
 	return metadata
 }
 
+// SetMetadata adds an entry to the file's metadata.
+func (f *File) SetMetadata(key, value string) {
+	f.model.MetadataProps = append(f.model.MetadataProps, &onnx.StringStringEntryProto{Key: key, Value: value})
+}
+
+// Bytes returns the file as it now is. It panics if the metadata or a name is not UTF-8.
+func (f *File) Bytes() []byte {
+	file, err := proto.Marshal(&f.model)
+	if err != nil {
+		panic(err)
+	}
+	return file
+}
+
 // Restore gives each parameter the values of the one with its name and size in a file from ONNX. It
 // returns those that have none there.
 func (g *Graph) Restore(file []byte) (missing []*Param, err error) {

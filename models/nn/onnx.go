@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/advancedclimatesystems/gonnx/onnx"
-	"google.golang.org/protobuf/proto"
 )
 
 const (
@@ -24,21 +23,16 @@ func (g *Graph) ONNX() []byte { return g.Export(nil, func(*Param) bool { return 
 // Export is ONNX with metadata, and with the values of only those parameters that are to be stored.
 // It panics if the metadata or a name is not UTF-8.
 func (g *Graph) Export(metadata map[string]string, stored func(*Param) bool) []byte {
-	model := &onnx.ModelProto{
+	file := File{onnx.ModelProto{
 		IrVersion:    irVersion,
 		ProducerName: producer,
 		OpsetImport:  []*onnx.OperatorSetIdProto{{Version: opset}},
 		Graph:        g.onnxGraph(stored),
-	}
+	}}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		entry := &onnx.StringStringEntryProto{Key: key, Value: metadata[key]}
-		model.MetadataProps = append(model.MetadataProps, entry)
+		file.SetMetadata(key, metadata[key])
 	}
-	file, err := proto.Marshal(model)
-	if err != nil {
-		panic(err)
-	}
-	return file
+	return file.Bytes()
 }
 
 func (g *Graph) onnxGraph(stored func(*Param) bool) *onnx.GraphProto {

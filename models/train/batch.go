@@ -78,6 +78,9 @@ func (d *descent) put(place, index int, view codecs.Plane) error {
 	case len(d.teachers) > 0:
 		answer, err = d.teachers.Read(view)
 	}
+	if answer != nil && d.places != nil {
+		answer = translate(answer, d.places, sample.Votes)
+	}
 	if d.Mix > 0 {
 		copy(target, answer)
 		return err

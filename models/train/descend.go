@@ -2,9 +2,7 @@ package train
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"mien/codecs"
 	"mien/models/autodiff"
@@ -16,8 +14,10 @@ type descent struct {
 	*trainer
 	program  *autodiff.Program
 	teachers expression.Ensemble
-	// answers, in a steady run, has the teachers' answer for each training face.
+	// answers, if the teachers are asked once, has their answer for each training face.
 	answers []codecs.Floats
+	// places, if the teachers have other labels, has the place of each of the data's among theirs, or -1.
+	places []int
 	// targets has each batch member's distribution over the labels.
 	targets  []float32
 	locality *locality
@@ -29,13 +29,13 @@ func (t *trainer) descend(ctx context.Context) (err error) {
 		return err
 	}
 	defer d.teachers.Close()
-	if len(d.teachers) > 0 && !slices.Equal(d.teachers[0].Labels, t.Data.Labels) {
-		return fmt.Errorf("the teacher tells %v, but %s has %v", d.teachers[0].Labels, t.Data.Name, t.Data.Labels)
-	}
-	if t.Steady > 0 && len(d.teachers) > 0 {
-		if d.answers, err = d.askOnce(ctx); err != nil {
+	if len(d.teachers) > 0 {
+		if err := d.meetTeachers(ctx); err != nil {
 			return err
 		}
+	}
+	if t.LastLayer {
+		t.body().Freeze()
 	}
 	if d.program, err = autodiff.Training(t.network.Graph, t.settings(t.Batch), d.losses()...); err != nil {
 		return err

@@ -39,15 +39,25 @@ type Method struct {
 	Hold, Every  int
 	Fall         float64
 	Augmentation Augmentation
+	// LastLayer leaves the rest of the network as it starts, with the statistics of its Norm layers.
+	LastLayer bool
 }
 
-// Usual names the method that is ours.
-const Usual = "mien"
+// Usual names our method, and Tune the one that adapts a trained model to a few faces.
+const (
+	Usual = "mien"
+	Tune  = "tune"
+)
+
+// FewFaces is the number of training faces below which Tune is the safer way to go on from a trained model.
+const FewFaces = 5000
 
 // Methods has ours, and each paper's. Where a paper gives no number of epochs or batch size, ours stands.
 var Methods = map[string]Method{
 	Usual: {Optimiser: adamW, Epochs: 60, Batch: 64, Rate: 0.004, Decay: 0.05, Momentum: 0.9,
 		Augmentation: Augmentation{Turn: 14, Zoom: 0.15, Stretch: 0.05, Shift: 0.07, Gamma: 0.35, Dim: 0.5, Noisy: 0.15, Erased: 0.4}},
+	Tune: {Optimiser: adamW, Epochs: 30, Batch: 8, Rate: 0.003, Momentum: 0.9, LastLayer: true,
+		Augmentation: Augmentation{Turn: 7, Zoom: 0.07, Shift: 0.03, Gamma: 0.2}},
 	"dual-channel": {Optimiser: sgd, Epochs: 150, Batch: 128, Rate: 0.01, Decay: 5e-4, Momentum: 0.9, Hold: 50, Every: 5, Fall: 0.9,
 		Augmentation: Augmentation{Shift: 2.0 / 48}},
 	"pal": {Optimiser: adam, Epochs: 40, Batch: 32, Rate: 0.001, Decay: 5e-4, Momentum: 0.9, Every: 10, Fall: 0.5,
@@ -65,6 +75,9 @@ func (r Recipe) Check() error {
 	share := func(v float64) bool { return v >= 0 && v <= 1 }
 	if r.Epochs < 1 || r.Batch < 2 || !(r.Rate > 0) || !(r.Decay >= 0) || !share(r.Balance) || !share(r.Augmentation.Noisy) {
 		return errors.New("training needs 1 epoch or more, a batch of 2 or more, a rate above 0, a decay of 0 or more, and a balance and noise from 0 to 1")
+	}
+	if r.LastLayer && r.From == "" {
+		return errors.New("the recipe tune trains only the last layer, and so needs --from")
 	}
 	if !(r.Steady >= 0 && r.Steady <= 10) {
 		return errors.New("--steady must be from 0 to 10")

@@ -1,11 +1,6 @@
 package train
 
 import (
-	"context"
-
-	"golang.org/x/sync/errgroup"
-
-	"mien/codecs"
 	"mien/models/autodiff"
 	"mien/models/nn"
 )
@@ -34,21 +29,4 @@ func agreement(logits *nn.Layer, batch int, weight float32) *autodiff.Loss {
 			}
 		},
 	}
-}
-
-// askOnce returns the teachers' answer for each training face as it is.
-func (d *descent) askOnce(ctx context.Context) ([]codecs.Floats, error) {
-	answers := make([]codecs.Floats, len(d.Data.Train))
-	var askers errgroup.Group
-	askers.SetLimit(d.Threads)
-	for i, sample := range d.Data.Train {
-		askers.Go(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			answers[i], err = d.teachers.Read(sample.Face)
-			return err
-		})
-	}
-	return answers, askers.Wait()
 }

@@ -8,10 +8,8 @@ import (
 	"image"
 	"slices"
 
-	"mien/models/backbone"
 	"mien/models/dataset"
 	"mien/models/expression"
-	"mien/models/nn"
 )
 
 // Job is a training run.
@@ -88,27 +86,12 @@ func (t *trainer) initialise(ctx context.Context) error {
 	return t.network.LoadBackbone()
 }
 
-// inherit takes the weights of another model: for an SVM its backbone, and else all but those that
-// depend on the labels, if they are others.
-func (t *trainer) inherit() error {
-	file, card, err := expression.Read(t.From)
-	if err != nil {
-		return err
-	}
-	isSVM := expression.IsSVM(t.Model)
-	body := nn.Graph{Layers: slices.DeleteFunc(slices.Clone(t.network.Layers), func(l *nn.Layer) bool {
-		isHead := slices.ContainsFunc(t.network.Heads, func(h expression.Head) bool { return h.Logits == l })
-		return len(l.Params) == 0 || isSVM && backbone.Key(l.Params[0]) == "" || isHead && !slices.Equal(card.Labels, t.Data.Labels)
-	})}
-	missing, err := body.Restore(file)
-	if err == nil && (len(missing) > 0 || len(body.Layers) == 0 || !isSVM && card.Name != t.Model) {
-		return fmt.Errorf("%s cannot start from %s, which is a %s with %v: --from takes the same network, or for an SVM one with its backbone", t.Model, t.From, card.Name, card.Options)
-	}
-	return err
-}
+// enoughToChoose is the number of validation faces from which their score is more than luck.
+const enoughToChoose = 100
 
 // validate scores the network as it would be served, and tells of that. It keeps the network if it is
-// the best so far, with its confidence fitted to the validation split.
+// the best so far, with its confidence fitted to the validation split. With too few faces for either, a
+// run that trains only the last layer keeps each epoch as it is.
 func (t *trainer) validate(after string) error {
 	card := t.network.Card
 	file, err := expression.Export(t.network.Graph, card)
@@ -121,10 +104,13 @@ func (t *trainer) validate(after string) error {
 	}
 	accuracy, n := result.Confusion().Accuracy()
 	t.OnResult(fmt.Sprintf("%s, validation accuracy %.2f%%", after, 100*accuracy))
-	if accuracy < t.state.BestAccuracy {
-		return nil
+	factor := float32(1)
+	if !t.LastLayer || n >= enoughToChoose {
+		if accuracy < t.state.BestAccuracy {
+			return nil
+		}
+		factor = result.Sharpening()
 	}
-	factor := result.Sharpening()
 	for _, p := range t.network.Outputs[0].Layer.Params {
 		defer copy(p.Data, slices.Clone(p.Data))
 		for i := range p.Data {

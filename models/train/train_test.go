@@ -11,6 +11,7 @@ import (
 
 	"mien/codecs"
 	kit "mien/internal/testkit"
+	"mien/models/backbone/backbonetest"
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/train"
@@ -76,6 +77,7 @@ func TestTrainingLearnsAndResumesToTheSameModel(t *testing.T) {
 // learn runs a job, whose model must then tell the stripes apart.
 func learn(t *testing.T, j train.Job) (file []byte, card expression.Card) {
 	t.Helper()
+	needBackbone(t, j)
 	file, err := train.Run(t.Context(), j)
 	require.NoError(t, err)
 	card, err = expression.ReadCard(file)
@@ -86,21 +88,34 @@ func learn(t *testing.T, j train.Job) (file []byte, card expression.Card) {
 
 func TestEveryNetworkLearns(t *testing.T) {
 	for _, name := range expression.Networks() {
-		j := job(t, 1)
-		j.Model, j.Options = name, map[string]map[string]string{"resnet": {"input": "32", "depth": "25"}, "pal": {"input": "28", "depth": "25"}}[name]
-		for i, s := range stripes(2, 3) {
-			j.Pairs = append(j.Pairs, dataset.Pair{Face: s.Face, Neutral: codecs.NewPlane(32, 32), Subject: strconv.Itoa(i)})
-		}
-		var said []string
-		j.OnResult = func(line string) { said = append(said, line) }
-		file, card := learn(t, j)
-		if name == "derl" {
-			require.Contains(t, said[0], "generator: 1 held-back faces")
-		}
-		if name == "resnet18-svm" {
-			require.Equal(t, "resnet18", card.Borrows)
-			require.Less(t, len(file), 100_000, "the backbone's weights are not ours to store")
-		}
+		t.Run(name, func(t *testing.T) { learnWith(t, name) })
+	}
+}
+
+// needBackbone skips the test if the job's network has a backbone whose weights cannot be had.
+func needBackbone(t *testing.T, j train.Job) {
+	network, err := expression.New(expression.Design{Name: j.Model, Labels: j.Data.Labels, Size: j.Data.Size, Options: j.Options})
+	require.NoError(t, err)
+	if network.Backbone != "" {
+		backbonetest.Need(t, network.Backbone)
+	}
+}
+
+func learnWith(t *testing.T, name string) {
+	j := job(t, 1)
+	j.Model, j.Options = name, map[string]map[string]string{"resnet": {"input": "32", "depth": "25"}, "pal": {"input": "28", "depth": "25"}}[name]
+	for i, s := range stripes(2, 3) {
+		j.Pairs = append(j.Pairs, dataset.Pair{Face: s.Face, Neutral: codecs.NewPlane(32, 32), Subject: strconv.Itoa(i)})
+	}
+	var said []string
+	j.OnResult = func(line string) { said = append(said, line) }
+	file, card := learn(t, j)
+	if name == "derl" {
+		require.Contains(t, said[0], "generator: 1 held-back faces")
+	}
+	if name == "resnet18-svm" {
+		require.Equal(t, "resnet18", card.Borrows)
+		require.Less(t, len(file), 100_000, "the backbone's weights are not ours to store")
 	}
 }
 
@@ -119,6 +134,10 @@ func TestSVMOnAFineTunedResNetAndAHistogram(t *testing.T) {
 func TestEveryRecipeLearns(t *testing.T) {
 	for _, method := range train.Methods {
 		j := job(t, 1)
+		if method.LastLayer {
+			start, _ := learn(t, j)
+			j.From = kit.Write(t, t.TempDir()+"/start.onnx", string(start))
+		}
 		j.Method = method
 		j.Epochs, j.Batch, j.Balance = 6, 8, 0.5
 		learn(t, j)
@@ -171,11 +190,14 @@ func TestPapersSizesTakeAStep(t *testing.T) {
 		"derl":         {"input": "64", "width": "8", "generator": "random"},
 		"affemonet":    {"input": "120"},
 	} {
-		j, steps := job(t, 1), 0
-		j.Model, j.Options, j.Epochs, j.Checkpoint, j.OnStep = name, options, 1, "", func(done, _ int) { steps = done }
-		j.Data.Train, j.Data.Validation = j.Data.Train[:2], j.Data.Validation[:1]
-		_, err := train.Run(t.Context(), j)
-		require.NoError(t, err, name)
-		require.Equal(t, 1, steps)
+		t.Run(name, func(t *testing.T) {
+			j, steps := job(t, 1), 0
+			j.Model, j.Options, j.Epochs, j.Checkpoint, j.OnStep = name, options, 1, "", func(done, _ int) { steps = done }
+			j.Data.Train, j.Data.Validation = j.Data.Train[:2], j.Data.Validation[:1]
+			needBackbone(t, j)
+			_, err := train.Run(t.Context(), j)
+			require.NoError(t, err, name)
+			require.Equal(t, 1, steps)
+		})
 	}
 }

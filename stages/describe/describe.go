@@ -71,7 +71,8 @@ func open(settings *Settings, plan stages.Plan) (_ stages.Stage, err error) {
 	return stages.Func(func(frames []*codecs.Frame) { codecs.EachFace(frames, s.describe) }), err
 }
 
-// describe replaces a face's patch with its quality and the model's inputs.
+// describe replaces a face's patch with its quality and the model's inputs. A patch with an imported
+// model's crop stays, since its bytes are a quarter of those inputs.
 func (s stage) describe(f *codecs.Face) (err error) {
 	if f.Patch == nil {
 		return nil
@@ -83,12 +84,15 @@ func (s stage) describe(f *codecs.Face) (err error) {
 	if err := quality.Assess(f); err != nil {
 		return err
 	}
-	f.Patch = nil
 	f.Eyes = 0
 	f.Mouth = 0
 	if err := s.keep(f, aligned); err != nil {
 		return err
 	}
+	if f.Patch.Crop != nil {
+		return nil
+	}
+	f.Patch = nil
 	f.Inputs, err = s.describer.Describe(aligned)
 	return err
 }

@@ -62,7 +62,7 @@ func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
 	var jobs []job
 	for _, frame := range frames {
 		for i := range frame.Faces {
-			if face := &frame.Faces[i]; face.Inputs != nil {
+			if face := &frame.Faces[i]; expression.Waits(face) {
 				jobs = append(jobs, job{frame, face})
 			}
 		}
@@ -74,17 +74,13 @@ func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
 }
 
 func (s stage) classify(batch []job) {
-	inputs := make([][]float32, len(batch))
+	faces := make([]*codecs.Face, len(batch))
 	for i, j := range batch {
-		inputs[i] = j.face.Inputs
-		j.face.Inputs = nil
+		faces[i] = j.face
 	}
-	probabilities, err := s.model.Classify(inputs)
-	for i, j := range batch {
-		if err != nil {
+	if err := s.model.Infer(faces); err != nil {
+		for _, j := range batch {
 			j.frame.Fail(err)
-		} else {
-			j.face.Probabilities = probabilities[i]
 		}
 	}
 }

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"mien/codecs"
+	kit "mien/internal/testkit"
+	"mien/models/dataset"
+	"mien/models/eval"
+	"mien/models/expression"
+)
+
+// photoRow is a row of a sheet of photos.
+type photoRow struct{ path, label, subject string }
+
+// sheetOf writes a sheet, and returns its name as DATA, in the layout that leaves out photos with no face.
+func sheetOf(t *testing.T, rows []photoRow) string {
+	dir, text := t.TempDir(), "path,label,subject\n"
+	for _, row := range rows {
+		text += fmt.Sprintf("%s,%s,%s\n", row.path, row.label, row.subject)
+	}
+	kit.Write(t, dir+"/labels.csv", text)
+	return "portraits:" + dir
+}
+
+// unseenPortraits returns photos of four labels, of people on whom no built-in model was trained.
+func unseenPortraits(t *testing.T) (rows []photoRow) {
+	dir := t.TempDir()
+	spawn(t, exec.Command("tar", "-xzf", kit.Data(t, "portraits.tar.gz"), "-C", dir)).wait(0)
+	pathAsFace := func(p dataset.Picture, _ int) (dataset.Sample, error) {
+		return dataset.Sample{Face: codecs.Plane{Pix: []byte(p.Path)}}, nil
+	}
+	set, err := dataset.Open("portraits:"+dir+"/portraits", 0, pathAsFace)
+	require.NoError(t, err)
+	spellings := map[string]string{"anger": "Angry", "happiness": "happy", "neutral": "Neutral", "surprise": "surprised"}
+	for _, sample := range slices.Concat(set.Validation, set.Test) {
+		row := photoRow{string(sample.Face.Pix), spellings[set.Labels[sample.Label()]], sample.Subject}
+		repeats := slices.ContainsFunc(rows, func(r photoRow) bool { return r.label == row.label && r.subject == row.subject })
+		if row.label != "" && !repeats {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func londonSmiles(t *testing.T) (rows []photoRow) {
+	for folder, label := range map[string]string{"neutral": "neutral", "smiling": "happy"} {
+		paths, err := filepath.Glob(kit.Data(t, "london") + "/" + folder + "/*.jpg")
+		require.NoError(t, err)
+		for _, path := range paths {
+			rows = append(rows, photoRow{path, label, filepath.Base(path)})
+		}
+	}
+	return rows
+}
+
+// dealPhotos returns so many photos of each label, and up to four times as many of other people.
+func dealPhotos(rows []photoRow, each int) (taught, heldOut []photoRow) {
+	counts, seen := map[string]int{}, map[string]bool{}
+	for _, row := range rows {
+		if counts[row.label] < each {
+			counts[row.label]++
+			seen[row.subject] = true
+			taught = append(taught, row)
+		}
+	}
+	clear(counts)
+	for _, row := range rows {
+		if !seen[row.subject] && counts[row.label] < 4*each {
+			counts[row.label]++
+			heldOut = append(heldOut, row)
+		}
+	}
+	return taught, heldOut
+}
+
+func TestSixtyPhotosBeatTheStartingModelOnOtherPeople(t *testing.T) {
+	if !kit.Long() {
+		t.Skip("skipped: it takes MIEN_TRIALS=long")
+	}
+	for name, data := range map[string]struct {
+		rows func(*testing.T) []photoRow
+		each int
+	}{"portraits": {unseenPortraits, 15}, "london": {londonSmiles, 30}} {
+		t.Run(name, func(t *testing.T) {
+			taught, heldOut := dealPhotos(data.rows(t), data.each)
+			require.Len(t, taught, 60)
+			photos := sheetOf(t, taught)
+			others, err := openData(t.Context(), sheetOf(t, heldOut), dataset.FERSize)
+			require.NoError(t, err)
+			faces, err := others.Split("all")
+			require.NoError(t, err)
+			accuracy := func(model string) float64 {
+				models, err := expression.LoadEnsemble(model)
+				require.NoError(t, err)
+				defer models.Close()
+				result, err := eval.Score(models, others, faces)
+				require.NoError(t, err)
+				share, _ := result.Confusion().Accuracy()
+				return 100 * share
+			}
+			for _, from := range slices.Compact([]string{expression.Default, "dual-channel"}) {
+				var after []float64
+				for seed := 1; seed <= 5; seed++ {
+					model := t.TempDir() + "/mine.onnx"
+					mien(t, 0, "train", photos, "-o", model, "--from", from, "--seed", strconv.Itoa(seed), "--threads", "1")
+					after = append(after, accuracy(model))
+				}
+				before := accuracy(from)
+				t.Logf("%s reads %.1f%% of %d held-out faces, and after fine-tuning %.1f", from, before, len(faces), after)
+				require.Greater(t, slices.Min(after), before)
+			}
+		})
+	}
+}
