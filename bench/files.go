@@ -110,6 +110,7 @@ func (b Bench) analyse(ctx context.Context, c *Case, path string, length time.Du
 	used := after.plus(-1, before)
 	c.add("CPU", costUnit, 1000*used.CPU/count.frames)
 	c.add(othersName, "% of the machine", used.others(seconds))
-	c.addShares(after)
+	c.addBatches(used)
+	c.addShares(used)
 	return nil
 }

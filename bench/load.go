@@ -103,5 +103,6 @@ func (l Load) record(c *Case, t *trial) {
 	inferred := t.usage.Stages[infer.Declaration.Name]
 	full := spec.SettingsOf[infer.Settings](&l.Spec.Stages).Sizing().Faces
 	c.add("infer's batches", "% full", min(100*inferred.Faces/inferred.Batches/float64(full), 100))
+	c.addBatches(t.usage)
 	c.addShares(t.usage)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"mien/bench/scene"
 	"mien/codecs"
 	"mien/internal/setting"
+	"mien/models/face"
 	"mien/sinks/files"
 	"mien/stages/decode"
 	"mien/topology"
@@ -144,6 +146,20 @@ func (b Bench) film(ctx context.Context, s scene.Scene, use func(path string) er
 		err = use(file.Name())
 	}
 	return errors.Join(err, os.Remove(file.Name()))
+}
+
+// networkNames has those that the name of a network's first output does not tell.
+var networkNames = map[string]string{
+	"boxes": "detector", face.FollowerOutput: "follower", "contours": "iris", "logits": "expression",
+}
+
+// addBatches records how large and how full the batches of each network on a GPU were.
+func (c *Case) addBatches(used usage) {
+	for _, output := range slices.Sorted(maps.Keys(used.Batches)) {
+		b, name := used.Batches[output], cmp.Or(networkNames[output], output)
+		c.add("GPU batch of "+name, "samples", b.Samples/b.Runs)
+		c.add("GPU padding of "+name, "%", 100*(1-b.Samples/b.Places))
+	}
 }
 
 // addShares records each stage's share of the time that all took.

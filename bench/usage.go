@@ -1,8 +1,11 @@
 package bench
 
 import (
+	"maps"
+
 	"github.com/prometheus/procfs"
 
+	"mien/models/inference"
 	"mien/topology"
 	"mien/topology/monitor"
 )
@@ -16,6 +19,8 @@ type usage struct {
 	// MachineCPU is the seconds in which the Cores of this machine did any work, or were lent to other machines.
 	MachineCPU, Cores float64
 	Stages            map[string]work
+	// Batches are those of the networks on a GPU.
+	Batches map[string]inference.Batches
 }
 
 // work is what a stage has done. Its seconds include those in which a worker waited for a core or a GPU.
@@ -23,7 +28,7 @@ type work struct{ Seconds, Batches, Faces float64 }
 
 // usageOf reads from a process's metrics what it has used so far.
 func usageOf(metrics *monitor.Metrics) (usage, error) {
-	used := usage{Stages: map[string]work{}}
+	used := usage{Stages: map[string]work{}, Batches: inference.Gathered()}
 	proc, err := procfs.NewDefaultFS()
 	if err != nil {
 		return used, err
@@ -81,6 +86,11 @@ func (u usage) plus(times float64, other usage) usage {
 	for _, stage := range topology.Stages() {
 		sum.add(stage, 1, u.Stages[stage])
 		sum.add(stage, times, other.Stages[stage])
+	}
+	sum.Batches = map[string]inference.Batches{}
+	maps.Copy(sum.Batches, u.Batches)
+	for output, batches := range other.Batches {
+		sum.Batches[output] = sum.Batches[output].Plus(times, batches)
 	}
 	return sum
 }

@@ -65,7 +65,7 @@ func (s settings) measure(n *network) (result, error) {
 		for i := range callers {
 			batches = append(batches, n.batch(i, 1))
 		}
-		if r.crowds[callers], err = s.together(gpu, batches); err != nil {
+		if r.crowds[callers], err = s.together(gpu, n.outputNames[0], batches); err != nil {
 			return r, err
 		}
 		for _, b := range batches {
@@ -85,10 +85,10 @@ func (s settings) alone(session *inference.Session, b batch) (float64, error) {
 }
 
 // together times one caller for each batch, after a round in which the GPU meets the sizes that it will see.
-func (s settings) together(session *inference.Session, batches []batch) (c crowd, err error) {
+func (s settings) together(session *inference.Session, name string, batches []batch) (c crowd, err error) {
 	for range 2 {
 		seconds := make([][]float64, len(batches))
-		before := session.Batches()
+		before := inference.Gathered()[name]
 		start := time.Now()
 		var callers errgroup.Group
 		for i, b := range batches {
@@ -102,10 +102,7 @@ func (s settings) together(session *inference.Session, batches []batch) (c crowd
 		}
 		elapsed := time.Since(start).Seconds()
 		all := slices.Concat(seconds...)
-		c = crowd{float64(len(all)) / elapsed, median(all), session.Batches()}
-		c.batches.Runs -= before.Runs
-		c.batches.Samples -= before.Samples
-		c.batches.Places -= before.Places
+		c = crowd{float64(len(all)) / elapsed, median(all), inference.Gathered()[name].Plus(-1, before)}
 	}
 	return c, nil
 }

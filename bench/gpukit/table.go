@@ -37,8 +37,7 @@ func (c crowd) String() string {
 	if b.Runs == 0 {
 		return ""
 	}
-	mean := float64(b.Samples) / float64(b.Runs)
-	return fmt.Sprintf("%s; %.0f, %d%%", speed(c.seconds, c.rate), mean, 100*b.Samples/b.Places)
+	return fmt.Sprintf("%s; %.0f, %.0f%%", speed(c.seconds, c.rate), b.Samples/b.Runs, 100*b.Samples/b.Places)
 }
 
 func (s settings) timingsRow(out io.Writer, runtime string, t timings) {

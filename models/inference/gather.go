@@ -12,22 +12,16 @@ const MostValues = 16 << 20
 // lanes is how many batches of a network may be under way at once.
 const lanes = 2
 
-// Batches counts the runs of a network on a GPU.
-type Batches struct {
-	Runs int
-	// Samples counts what callers gave, and Places the padding too.
-	Samples, Places int
-}
-
 // gatherer joins the runs that wait for a GPU into batches. A batch is padded to a power of two, because
 // a GPU plans anew for each shape. The callers do the gatherer's work, in lanes, so that one batch is
 // filled and copied while another runs.
 type gatherer struct {
+	// name is the one under which its batches are counted.
+	name  string
 	lanes chan *lane
 
 	mutex   sync.Mutex
 	waiting []*request
-	batches Batches
 }
 
 // request is one caller's run.
@@ -49,8 +43,8 @@ type lane struct {
 	inputs, outputs []Tensor
 }
 
-func newGatherer(load func() (runner, error)) (*gatherer, error) {
-	g := &gatherer{lanes: make(chan *lane, lanes)}
+func newGatherer(name string, load func() (runner, error)) (*gatherer, error) {
+	g := &gatherer{name: name, lanes: make(chan *lane, lanes)}
 	for range lanes {
 		r, err := load()
 		if err != nil {
@@ -77,7 +71,9 @@ func (g *gatherer) run(inputs, outputs []Tensor) error {
 				g.lanes <- l
 				return <-r.done
 			}
-			l.serve(batch)
+			samples, places := size(batch)
+			count(g.name, samples, places)
+			l.serve(batch, places)
 			g.lanes <- l
 		}
 	}
@@ -97,19 +93,7 @@ func (g *gatherer) take() (batch []*request) {
 		values += more
 		return true
 	})
-	if batch != nil {
-		samples, places := size(batch)
-		g.batches.Runs++
-		g.batches.Samples += samples
-		g.batches.Places += places
-	}
 	return batch
-}
-
-func (g *gatherer) counts() Batches {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	return g.batches
 }
 
 func (g *gatherer) close() {
@@ -126,9 +110,8 @@ func size(batch []*request) (samples, places int) {
 	return samples, 1 << bits.Len(uint(samples-1))
 }
 
-func (l *lane) serve(batch []*request) {
+func (l *lane) serve(batch []*request, places int) {
 	first := batch[0]
-	_, places := size(batch)
 	if first.samples() == places { // The caller's own tensors will do.
 		first.done <- l.run(first.inputs, first.outputs)
 		return

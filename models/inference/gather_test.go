@@ -37,9 +37,9 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 			}
 			return nil
 		})
-		g, err := newGatherer(func() (runner, error) { return negate, nil })
+		g, err := newGatherer("negated", func() (runner, error) { return negate, nil })
 		require.NoError(t, err)
-		given := 0
+		given, before := 0, Gathered()["negated"]
 		const callers, runs = 40, 20
 		var group sync.WaitGroup
 		for caller := range callers {
@@ -73,6 +73,7 @@ func TestGatheredRunsGetTheirOwnResults(t *testing.T) {
 		for _, n := range batches {
 			places += n
 		}
-		require.Equal(t, Batches{Runs: len(batches), Samples: given, Places: places}, g.counts())
+		want := Batches{Runs: float64(len(batches)), Samples: float64(given), Places: float64(places)}
+		require.Equal(t, want, Gathered()["negated"].Plus(-1, before))
 	})
 }

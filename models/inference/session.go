@@ -1,11 +1,13 @@
 // Package inference runs ONNX files on ONNX Runtime. It needs neither OpenCV nor FFmpeg.
 package inference
 
+import "errors"
+
 // Session is a loaded network. Any number of goroutines may run it. On the CPU each does its own
 // arithmetic, so there is no pool of threads. On a GPU the runs that wait become one batch.
 type Session struct{ runner runner }
 
-// runner is a network that can be run: an engine, or several engines behind one door.
+// runner is a network that can be run: one engine, or several that share the runs.
 type runner interface {
 	run(inputs, outputs []Tensor) error
 	close()
@@ -13,6 +15,12 @@ type runner interface {
 
 // Open loads an ONNX file, to be run with the named inputs and outputs.
 func Open(file []byte, device Device, inputs, outputs []string) (*Session, error) {
+	if device == CUDA || device == WebGPU {
+		var err error
+		if file, err = plain(file); err != nil {
+			return nil, err
+		}
+	}
 	return open(source{file: file, device: device, inputs: inputs, outputs: outputs})
 }
 
@@ -23,21 +31,25 @@ func OpenForeign(file []byte, device Device, inputs, outputs []string) (*Session
 }
 
 func open(from source) (*Session, error) {
+	if len(from.inputs) == 0 || len(from.outputs) == 0 {
+		return nil, errors.New("a network needs an input and an output")
+	}
 	if err := start(); err != nil {
 		return nil, err
 	}
 	load := func() (runner, error) { return newEngine(from) }
+	name := from.outputs[0]
 	var r runner
 	var err error
 	switch from.device {
 	case CPU:
 		r, err = load()
 	case CUDA:
-		r, err = newGatherer(func() (runner, error) { return newByShape(load) })
+		r, err = newGatherer(name, func() (runner, error) { return newByShape(load) })
 	case Instant:
-		r, err = newGatherer(func() (runner, error) { return instant{}, nil })
+		r, err = newGatherer(name, func() (runner, error) { return instant{}, nil })
 	default:
-		r, err = newGatherer(load)
+		r, err = newGatherer(name, load)
 	}
 	if err != nil {
 		return nil, err
@@ -47,14 +59,6 @@ func open(from source) (*Session, error) {
 
 // Run fills the outputs, which must have the shapes that the network gives for these inputs.
 func (s *Session) Run(inputs, outputs []Tensor) error { return s.runner.run(inputs, outputs) }
-
-// Batches counts what a GPU has run so far. The CPU gathers no batches, and counts none.
-func (s *Session) Batches() Batches {
-	if g, ok := s.runner.(*gatherer); ok {
-		return g.counts()
-	}
-	return Batches{}
-}
 
 // Close frees the network, once all runs have returned.
 func (s *Session) Close() { s.runner.close() }

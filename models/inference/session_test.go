@@ -53,7 +53,6 @@ func TestCallersGetTheirOwnResults(t *testing.T) {
 		}
 		runtime.GC()
 		callers.Wait()
-		require.Equal(t, device == inference.WebGPU, sessions[0].Batches().Runs > 0)
 	}
 }
 

@@ -48,7 +48,7 @@ func TestEachShapeKeepsItsEngineUpToALimit(t *testing.T) {
 
 func TestALaneThatCannotLoadClosesTheOthers(t *testing.T) {
 	first, loads, errFull := new(witness), 0, errors.New("out of memory")
-	_, err := newGatherer(func() (runner, error) {
+	_, err := newGatherer("", func() (runner, error) {
 		loads++
 		if loads > 1 {
 			return nil, errFull
