@@ -75,7 +75,7 @@ gpu-kit: $(RUNTIME) $(WEIGHTS) | toolchain
 	cp $(addprefix $(ENV)/lib/,libonnxruntime.so libonnxruntime_providers_webgpu.so libvulkan.so.1) $(KIT)/lib
 	cp $(KIT_NETWORKS) $(KIT)/networks
 	cp -r $(DEPS)/files/licenses LICENSE NOTICE docs/gpu.md $(KIT)
-	tar -C dist --owner=0 --group=0 -czf $(KIT).tar.gz $(notdir $(KIT))
+	tar -C dist --owner=0 --group=0 -I 'gzip -9' -cf $(KIT).tar.gz $(notdir $(KIT))
 	rm -r $(KIT)
 	@test $$(stat -c %s $(KIT).tar.gz) -lt 40000000 || { echo "$(KIT).tar.gz is over 40 MB" >&2; exit 1; }
 
