@@ -2,6 +2,7 @@ package inference
 
 import (
 	"math/bits"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -61,6 +62,8 @@ func (g *gatherer) run(inputs, outputs []Tensor) error {
 	g.mutex.Lock()
 	g.waiting = append(g.waiting, r)
 	g.mutex.Unlock()
+	// Callers come in bursts, such as the faces of one frame. Those that are ready to run get to join.
+	runtime.Gosched()
 	for {
 		select {
 		case err := <-r.done:
