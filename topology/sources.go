@@ -46,7 +46,14 @@ func (p *process) runSources(ctx, life context.Context, detector *detect.Detecto
 		Metrics:  p.Metrics,
 		Log:      p.Log,
 	}
+	filesRead := make(chan struct{})
+	var added sync.WaitGroup
+	if cameras, _ := p.spec.Split(); len(cameras) == 0 {
+		added.Go(func() { sources.RunAddedCameras(watch, filesRead, reloads) })
+	}
 	sources.Run(ctx, watch, reloads)
+	close(filesRead)
+	added.Wait()
 	stop()
 	follower.Wait()
 	return nil

@@ -44,13 +44,18 @@ func TestEveryKindOfCameraUnderAwkwardNames(t *testing.T) {
 	s := newStudio(t)
 	s.film("open", footage(t, "-bf", "2"))
 	s.film("open265", footage(t, "-c:v", "libx265", "-x265-params", "log-level=0:open-gop=0"))
-	names := []string{"lobby.tcp *", "a > b/udp", "../h265", "얼굴 hls", `"mjpeg"`}
+	s.film("openjpeg", footage(t, "-c:v", "mjpeg", "-huffman", "default", "-force_duplicated_matrix", "1", "-s", "320x176"))
+	s.film("openmpeg4", footage(t, "-c:v", "mpeg4"))
+	names := []string{"lobby.tcp *", "a > b/udp", "../h265", "얼굴 hls", `"mjpeg"`, "rtp jpeg", "mpeg-4"}
 	w := newPipeline(t, `sources:
   - {name: %q, url: %q, fps: 5}
   - {name: %q, url: %q, transport: udp}
   - {name: %q, url: %q}
   - {name: %q, url: "http://%s/open/index.m3u8"}
-  - {name: %q, url: %q}`, names[0], s.url("open"), names[1], s.url("open"), names[2], s.url("open265"), names[3], s.hls, names[4], mjpegCamera(t)).watch()
+  - {name: %q, url: %q}
+  - {name: %q, url: %q}
+  - {name: %q, url: %q}`, names[0], s.url("open"), names[1], s.url("open"), names[2], s.url("open265"),
+		names[3], s.hls, names[4], mjpegCamera(t), names[5], s.url("openjpeg"), names[6], s.url("openmpeg4")).watch()
 	for _, name := range names {
 		w.flows(name, 8)
 	}

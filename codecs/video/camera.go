@@ -1,24 +1,25 @@
 package video
 
-// #include "ffmpeg.h"
-import "C"
-
 import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/cgo"
+	"net/url"
+	"regexp"
 	"strings"
 	"time"
 )
 
-// ErrRecording means that an address serves a file, which would be analysed again at each reconnection.
-var ErrRecording = errors.New("this is a recording, not a camera: download it and give its path")
+var (
+	// ErrRecording means that an address serves a file, which would be analysed again at each reconnection.
+	ErrRecording = errors.New("this is a recording, not a camera: download it and give its path")
+	// ErrPassword means that a camera refused the login. It may lock the account if that happens often.
+	ErrPassword = errors.New("the user name or password was refused (write % in a password as %25)")
+)
 
-// IsWebcam reports whether a path names a Video4Linux device.
-func IsWebcam(path string) bool {
-	return strings.HasPrefix(path, "/dev/video") || strings.HasPrefix(path, "/dev/v4l/")
-}
+const userAgent = "Mien"
+
+func silence(timeout time.Duration) error { return fmt.Errorf("nothing came for %s", timeout) }
 
 // Camera says how to reach a live source.
 type Camera struct {
@@ -33,66 +34,58 @@ type Camera struct {
 	Certificate string
 }
 
-// Open connects. Nothing that the camera says can make it open a local file, and no error holds the URL.
-// Each TLS connection, also to a redirect or a segment, has its certificate verified before a request is sent.
-func (c Camera) Open(ctx context.Context) (*Input, error) {
+// Connection is an open camera. It is for one goroutine at a time.
+type Connection interface {
+	// NewDecoder returns a decoder for its packets. Each thread beyond the first delays the frames by one.
+	NewDecoder(threads int) (*Decoder, error)
+	// Read waits for the next compressed frame. It returns io.EOF if the camera ends the stream.
+	Read() (Packet, error)
+	// Stamped reports whether the timestamps are the camera's own.
+	Stamped() bool
+	// Segmented reports whether frames come seconds' worth at a time, as in HLS.
+	Segmented() bool
+	// Close disconnects. The packets and decoders stay valid.
+	Close()
+}
+
+// Open connects, for as long as ctx lasts. Nothing that the camera says can make it open a local file, and no
+// error holds any part of the URL. Each TLS connection, also to a redirect or a segment, has its certificate
+// verified before a request is sent. A wrong password is sent once.
+func (c Camera) Open(ctx context.Context) (Connection, error) {
+	start()
 	trust, err := c.trust()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case IsWebcam(c.URL):
+		return c.openWebcam(ctx)
+	case strings.HasPrefix(c.URL, "rtsp"):
+		return c.openRTSP(ctx, trust)
 	}
-	in := newInput(ctx, c.Timeout)
-	in.trust = trust
-	in.watch.trust = C.uintptr_t(cgo.NewHandle(trust))
-	if err := c.connect(in); err != nil {
-		in.Close()
-		return nil, err
-	}
-	return in, nil
+	return c.openHTTP(ctx, trust)
 }
 
-func (c Camera) connect(in *Input) error {
-	var format *C.AVInputFormat
-	if IsWebcam(c.URL) {
-		if err := check(C.mien_start_devices()); err != nil {
-			return fmt.Errorf("webcams need FFmpeg's libavdevice: %w", err)
-		}
-		format = C.av_find_input_format(cString("v4l2"))
+// urlParts finds a URL's scheme, user and password, host and port, path, and query.
+var urlParts = regexp.MustCompile(`(?s)^(\w+)://(?:([^/?#]*)@)?([^/?#]*)([^?]*)\??(.*)$`)
+
+// address parses the URL. url.Parse would refuse some paths that cameras have, and cut others at a #.
+func (c Camera) address() *url.URL {
+	parts := urlParts.FindStringSubmatch(c.URL)
+	if parts == nil {
+		return new(url.URL)
 	}
-	in.format.max_analyze_duration = C.AV_TIME_BASE / 2
-	err := in.open(c.URL, format, map[string]string{
-		"protocol_whitelist":  "tcp,udp,rtp,srtp,tls,http,https,httpproxy,crypto",
-		"rtsp_transport":      c.Transport,
-		"allowed_media_types": "video",
-		"live_start_index":    "-1",
-		"user_agent":          "Mien",
-	})
-	if err != nil && !errors.Is(err, ErrCertificate) && strings.Contains(err.Error(), "401") {
-		return errors.New("the user name or password was refused (write % in a password as %25)")
-	} else if err != nil {
-		return err
+	address := &url.URL{Scheme: parts[1], Host: parts[3], Path: unescape(parts[4]), RawPath: parts[4], RawQuery: parts[5]}
+	if parts[2] != "" {
+		name, password, _ := strings.Cut(parts[2], ":")
+		address.User = url.UserPassword(unescape(name), unescape(password))
 	}
-	name := in.formatName()
-	in.Still = strings.HasSuffix(name, "_pipe") || name == "image2"
-	if in.Segmented() {
-		const longestSegment = 12 * time.Second
-		in.timeout += longestSegment
-	}
-	if name != "rtsp" && name != "mpjpeg" && !in.Still { // These name their codec, and probing would delay them.
-		if err := in.probe(); err != nil {
-			return err
-		}
-		if in.format.duration > 0 {
-			return ErrRecording
-		}
-	}
-	return in.choose()
+	return address
 }
 
-// Segmented reports whether frames come seconds' worth at a time, as in HLS.
-func (in *Input) Segmented() bool { return in.formatName() == "hls" }
-
-// Stamped reports whether the timestamps are the camera's own. MJPEG over HTTP has none, and FFmpeg
-// makes some up.
-func (in *Input) Stamped() bool {
-	return in.format.iformat.flags&C.AVFMT_NOTIMESTAMPS == 0 && !in.Still
+// unescape undoes percent-encoding, unless the text has a stray %.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
 }

@@ -28,9 +28,24 @@ type Decoder struct {
 	interval float64
 }
 
-// NewDecoder returns a decoder for the input's track. More threads than one delay each frame.
+// NewDecoder returns a decoder for the input's track. Each thread beyond the first delays the frames by one.
 func (in *Input) NewDecoder(threads int) (*Decoder, error) {
 	parameters := in.stream.codecpar
+	d, err := newDecoder(parameters, in.stream.time_base, threads)
+	if err != nil {
+		return nil, err
+	}
+	d.aspect = ratio(in.stream.sample_aspect_ratio)
+	if rate := ratio(C.av_guess_frame_rate(in.format, in.stream, nil)); rate > 0 {
+		d.interval = 1 / rate
+	}
+	if side := C.av_packet_side_data_get(parameters.coded_side_data, parameters.nb_coded_side_data, C.AV_PKT_DATA_DISPLAYMATRIX); side != nil {
+		d.display = *(*[9]int32)(unsafe.Pointer(side.data))
+	}
+	return d, nil
+}
+
+func newDecoder(parameters *C.AVCodecParameters, timeBase C.AVRational, threads int) (*Decoder, error) {
 	codec := C.avcodec_find_decoder(parameters.codec_id)
 	if codec == nil {
 		return nil, fmt.Errorf("there is no decoder for its video format (%s)", C.GoString(C.avcodec_get_name(parameters.codec_id)))
@@ -38,16 +53,10 @@ func (in *Input) NewDecoder(threads int) (*Decoder, error) {
 	if int(parameters.width)*int(parameters.height) > MaxPixels {
 		return nil, errTooLarge
 	}
-	d := &Decoder{codec: C.avcodec_alloc_context3(codec), aspect: ratio(in.stream.sample_aspect_ratio), interval: 1.0 / 25}
-	if rate := ratio(C.av_guess_frame_rate(in.format, in.stream, nil)); rate > 0 {
-		d.interval = 1 / rate
-	}
-	if side := C.av_packet_side_data_get(parameters.coded_side_data, parameters.nb_coded_side_data, C.AV_PKT_DATA_DISPLAYMATRIX); side != nil {
-		d.display = *(*[9]int32)(unsafe.Pointer(side.data))
-	}
+	d := &Decoder{codec: C.avcodec_alloc_context3(codec), interval: 1.0 / 25}
 	err := check(C.avcodec_parameters_to_context(d.codec, parameters))
 	if err == nil {
-		d.codec.pkt_timebase, d.codec.thread_count, d.codec.max_pixels = in.stream.time_base, C.int(threads), MaxPixels
+		d.codec.pkt_timebase, d.codec.thread_count, d.codec.max_pixels = timeBase, C.int(threads), MaxPixels
 		d.codec.flags |= C.AV_CODEC_FLAG_COPY_OPAQUE
 		err = check(C.avcodec_open2(d.codec, codec, nil))
 	}

@@ -13,8 +13,8 @@ static void on_log(void *source, int level, const char *format, va_list argument
 
 static int interrupted(void *opaque) {
 	mien_watch *watch = opaque;
-	return __atomic_load_n(&watch->cancelled, __ATOMIC_RELAXED) ||
-	       (watch->deadline && av_gettime_relative() > watch->deadline);
+	if (watch->deadline && av_gettime_relative() > watch->deadline) watch->expired = 1;
+	return watch->expired || __atomic_load_n(&watch->cancelled, __ATOMIC_RELAXED);
 }
 
 void mien_start(void) {
@@ -37,6 +37,40 @@ AVFormatContext *mien_new_format(mien_watch *watch) {
 	format->opaque = watch;
 	format->interrupt_callback = (AVIOInterruptCB){interrupted, watch};
 	return format;
+}
+
+// FFmpeg keeps a playlist's tags to itself, so they are read from the first bytes that it is about to get.
+static int open_and_note(AVFormatContext *format, AVIOContext **io, const char *url, int flags, AVDictionary **options) {
+	mien_watch *watch = format->opaque;
+	int code = watch->open(format, io, url, flags, options);
+	if (code < 0 || format->nb_streams > 0) return code;
+	avio_r8(*io);
+	avio_seek(*io, 0, SEEK_SET);
+	const char *start = (const char *)(*io)->buf_ptr;
+	int size = (*io)->buf_end - (*io)->buf_ptr;
+	if (size > 7 && !memcmp(start, "#EXTM3U", 7)) snprintf(watch->playlist, sizeof watch->playlist, "%.*s", size, start);
+	return code;
+}
+
+void mien_note_playlists(AVFormatContext *format) {
+	((mien_watch *)format->opaque)->open = format->io_open;
+	format->io_open = open_and_note;
+}
+
+// mien_read gives the next packet of one track. It checks for an interruption itself: a webcam never does,
+// and a demuxer answers one with the frame that it held back, which is old by then.
+int mien_read(AVFormatContext *format, int track, AVPacket *packet) {
+	enum { poll_microseconds = 3000 };
+	for (;;) {
+		int code = av_read_frame(format, packet);
+		if (interrupted(format->opaque)) return AVERROR_EXIT;
+		if (code == AVERROR(EAGAIN)) {
+			av_usleep(poll_microseconds);
+		} else if (code < 0 || packet->stream_index == track) {
+			return code;
+		}
+		av_packet_unref(packet);
+	}
 }
 
 void mien_cancel(mien_watch *watch) { __atomic_store_n(&watch->cancelled, 1, __ATOMIC_RELAXED); }

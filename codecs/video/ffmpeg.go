@@ -1,5 +1,5 @@
-// Package video reads files and cameras through FFmpeg's libraries. Pictures stay in YUV, and FFmpeg's
-// own log, which can hold passwords, is never printed.
+// Package video reads files and cameras through FFmpeg's libraries, and RTSP through gortsplib. Pictures stay
+// in YUV, and FFmpeg's own log, which can hold passwords, is never printed.
 package video
 
 /*
@@ -18,7 +18,10 @@ import (
 
 var start = sync.OnceFunc(func() { C.mien_start() })
 
-var errInvalid = errors.New("invalid data")
+var (
+	errInvalid      = errors.New("invalid data")
+	errUnauthorized = errors.New("the server returned 401 Unauthorized")
+)
 
 // check turns one of FFmpeg's return codes into an error.
 func check(code C.int) error {
@@ -29,6 +32,8 @@ func check(code C.int) error {
 		return io.EOF
 	case code == C.AVERROR_INVALIDDATA:
 		return errInvalid
+	case code == C.AVERROR_HTTP_UNAUTHORIZED:
+		return errUnauthorized
 	case code > -256:
 		return syscall.Errno(-code)
 	}

@@ -6,7 +6,6 @@ import "C"
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"runtime/cgo"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"unsafe"
 )
 
-// Input is the video track of an open file or camera. It is for one goroutine at a time.
+// Input is the video track of an open file, or of a camera that FFmpeg reads. It is for one goroutine at a time.
 type Input struct {
 	// Still is set for an image.
 	Still bool
@@ -65,8 +64,8 @@ func (in *Input) wait(call func() C.int) error {
 		return in.trust.refusal
 	case in.ctx.Err() != nil:
 		return in.ctx.Err()
-	case in.timeout > 0 && C.av_gettime_relative() > in.watch.deadline:
-		return fmt.Errorf("nothing came for %s", in.timeout)
+	case in.watch.expired != 0:
+		return silence(in.timeout)
 	}
 	return err
 }
@@ -117,7 +116,7 @@ func (in *Input) complaint() string {
 // Close ends the input. Its packets and decoders stay valid.
 func (in *Input) Close() {
 	format, file := in.format, in.file
-	_ = in.wait(func() C.int { // A camera is told goodbye, which can hang like any other call.
+	_ = in.wait(func() C.int { // The goodbye of TLS can hang like any other call.
 		C.avformat_close_input(&format)
 		return C.avio_closep(&file)
 	})
@@ -128,21 +127,11 @@ func (in *Input) Close() {
 	C.av_free(unsafe.Pointer(in.watch))
 }
 
-// Packet is one compressed frame. Whoever holds it last calls Free.
-type Packet struct{ packet *C.AVPacket }
-
 // Read returns the track's next packet, or io.EOF.
 func (in *Input) Read() (Packet, error) {
 	p := Packet{C.av_packet_alloc()}
 	// One timeout spans the packets of other tracks, or a frozen picture with live sound would last for ever.
-	err := in.wait(func() C.int {
-		for {
-			if code := C.av_read_frame(in.format, p.packet); code < 0 || p.packet.stream_index == in.stream.index {
-				return code
-			}
-			C.av_packet_unref(p.packet)
-		}
-	})
+	err := in.wait(func() C.int { return C.mien_read(in.format, in.stream.index, p.packet) })
 	if err != nil {
 		p.Free()
 		return Packet{}, err
@@ -150,33 +139,6 @@ func (in *Input) Read() (Packet, error) {
 	p.packet.time_base = in.stream.time_base
 	return p, nil
 }
-
-// NewPacket returns a copy of a compressed frame that has no timestamp.
-func NewPacket(data []byte, key bool) Packet {
-	p := Packet{C.av_packet_alloc()}
-	C.av_new_packet(p.packet, C.int(len(data)))
-	if copy(p.Bytes(), data); key {
-		p.packet.flags |= C.AV_PKT_FLAG_KEY
-	}
-	return p
-}
-
-// Bytes returns the packet's own memory.
-func (p Packet) Bytes() []byte { return unsafe.Slice((*byte)(p.packet.data), p.packet.size) }
-
-// Key reports whether decoding can start at this packet.
-func (p Packet) Key() bool { return p.packet.flags&C.AV_PKT_FLAG_KEY != 0 }
-
-// Size returns the packet's length in bytes.
-func (p Packet) Size() int { return int(p.packet.size) }
-
-// Due returns when the packet is to be decoded, in seconds on the source's clock, if it says.
-func (p Packet) Due() (seconds float64, known bool) {
-	return float64(p.packet.dts) * ratio(p.packet.time_base), p.packet.dts != C.AV_NOPTS_VALUE
-}
-
-// Free releases the packet.
-func (p Packet) Free() { C.av_packet_free(&p.packet) }
 
 func (in *Input) streams() []*C.AVStream {
 	return unsafe.Slice(in.format.streams, in.format.nb_streams)

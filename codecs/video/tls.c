@@ -1,5 +1,5 @@
 // FFmpeg 7.1 cannot verify a camera: with OpenSSL it checks no host name and loads no authorities, and
-// its RTSP and HLS demuxers pass no TLS option down. So OpenSSL is told to ask Go about the certificates
+// its HLS demuxer passes no TLS option down. So OpenSSL is told to ask Go about the certificates
 // of every connection that FFmpeg makes.
 
 #include <openssl/ssl.h>

@@ -3,14 +3,15 @@ package video
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net/url"
+	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,7 +25,7 @@ type trust struct {
 	host string
 	// given holds the certificates of Camera.Certificate, in DER.
 	given [][]byte
-	// refusal says why a certificate was refused, if one was.
+	// refusal says why a certificate that FFmpeg met was refused, if one was.
 	refusal error
 }
 
@@ -34,15 +35,9 @@ func (c Camera) CheckCertificate() error {
 	return err
 }
 
-// authority finds the host and port of a URL. url.Parse would refuse some paths that cameras have.
-var authority = regexp.MustCompile(`://(?:[^/?#]*@)?([^/?#]*)`)
-
 // trust reads the file anew, so that a renewed certificate counts from the next connection.
 func (c Camera) trust() (*trust, error) {
-	t := &trust{}
-	if match := authority.FindStringSubmatch(c.URL); match != nil {
-		t.host = (&url.URL{Host: match[1]}).Hostname()
-	}
+	t := &trust{host: c.address().Hostname()}
 	if c.Certificate == "" {
 		return t, nil
 	}
@@ -59,6 +54,27 @@ func (c Camera) trust() (*trust, error) {
 		return nil, fmt.Errorf("%s holds no certificate in PEM form, which starts with BEGIN CERTIFICATE", c.Certificate)
 	}
 	return t, nil
+}
+
+// dial makes a TLS connection that is verified as FFmpeg's are.
+func (t *trust) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	name, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	if net.ParseIP(name) != nil {
+		name = ""
+	}
+	config := &tls.Config{
+		InsecureSkipVerify:    true, // The next line does that in its place.
+		VerifyPeerCertificate: func(chain [][]byte, _ [][]*x509.Certificate) error { return t.verify(name, chain) },
+		// Older cameras have no other key exchange than RSA's.
+		CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384, tls.TLS_RSA_WITH_AES_128_CBC_SHA},
+	}
+	for _, suite := range tls.CipherSuites() {
+		config.CipherSuites = append(config.CipherSuites, suite.ID)
+	}
+	return (&tls.Dialer{Config: config}).DialContext(ctx, network, address)
 }
 
 // verify checks the chain that a server sent, its own certificate first. name is the host that was

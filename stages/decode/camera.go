@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mien/codecs"
-	"mien/codecs/video"
 )
 
 const (
@@ -28,7 +27,9 @@ type Live struct {
 	Turns Turns
 	// Shedder is shared by the cameras that share Turns. A lone camera needs none.
 	Shedder *Shedder
-	Counts  *Counts
+	// Cores is the most that may decode the camera, where one is too slow.
+	Cores  int
+	Counts *Counts
 	// Timed is told how long each packet took to decode.
 	Timed func(time.Duration)
 	Log   *slog.Logger
@@ -44,12 +45,16 @@ type Camera struct {
 	sampler  sampler
 	service  service
 
-	decoder *video.Decoder
-	stamped bool
+	// session is the current connection's, and so are the two judges after it.
+	*session
+	trial  trial
+	strain strain
 	// last is the newest packet taken from the queue.
 	last item
 	// held counts the packets that were taken from the queue, and have neither given a frame nor been counted.
 	held int64
+	// fed is the arrival of the last packet that was decoded, or could have been.
+	fed time.Time
 	// lost is set while the decoder lacks a frame that the next packets build on.
 	lost bool
 }
@@ -63,7 +68,7 @@ func OpenCamera(live Live) *Camera {
 		stop:     stop,
 		clock:    liveClock{pts: live.From.PTS, arrival: live.From.Time},
 		sampler:  sampler{fps: live.FPS},
-		receiver: receiver{connect: live.Connect, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets)},
+		receiver: receiver{connect: live.Connect, counts: live.Counts, log: live.Log, queue: make(chan item, queuePackets), threads: 1},
 	}
 	go c.receiver.run(ctx)
 	return c
@@ -80,7 +85,7 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 			switch {
 			case !open:
 				return nil, codecs.Stopped(c.receiver.err)
-			case next.decoder != nil:
+			case next.session != nil:
 				c.reconnected(next)
 			default:
 				frame = c.take(ctx, next)
@@ -96,8 +101,10 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 // reconnected changes to the decoder of a new connection, whose timestamps start anew.
 func (c *Camera) reconnected(next item) {
 	c.closeDecoder()
-	c.decoder = next.decoder
-	c.stamped = next.stamped
+	c.session = next.session
+	c.trial = trial{}
+	c.strain = strain{}
+	c.fed = time.Now()
 	c.clock.stamped = false
 }
 
@@ -110,6 +117,11 @@ func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	c.last = next
 	c.held++
 	decodable := !c.lost || next.packet.Key()
+	if decodable {
+		c.fed = next.arrival
+	} else if next.arrival.Sub(c.fed) > keyPatience {
+		c.hangUp(errNoKey)
+	}
 	switch {
 	case decodable && c.awaitTurn(ctx):
 		c.service.add(footage)
@@ -161,14 +173,32 @@ func (c *Camera) decode(fresh bool) *codecs.Frame {
 	if c.lost {
 		c.decoder.Reset()
 		c.drop(c.held - 1)
+		c.trial = trial{}
 		c.lost = false
 	}
-	if err := c.decoder.Send(c.last.packet, c.last.arrival.UnixMicro()); err != nil {
-		c.drop(1)
-	}
-	frame := c.decoded(fresh)
+	var frame *codecs.Frame
+	spent := cpuTime(func() {
+		if err := c.decoder.Send(c.last.packet, c.last.arrival.UnixMicro()); err != nil {
+			c.drop(1)
+		}
+		frame = c.decoded(fresh)
+	})
 	c.Timed(time.Since(start))
+	c.judge(spent)
 	return frame
+}
+
+// judge hangs up on a camera that sends garbage, or that needs a decoder with more threads.
+func (c *Camera) judge(spent time.Duration) {
+	if c.trial.add(c.last.arrival) {
+		if c.trial.garbage() {
+			c.hangUp(errGarbage)
+		}
+		c.trial = trial{}
+	}
+	if threads := min(c.strain.add(c.last, spent), c.Cores); c.threads == 1 && threads > 1 {
+		c.hangUp(moreThreads(threads))
+	}
 }
 
 // lose gives up the last packet, and with it what the decoder holds back. It adds them to count.
@@ -187,14 +217,16 @@ func (c *Camera) drop(n int64) {
 
 // decoded returns the decoder's next frame that is wanted, or nil. Unless fresh is set, it drops them all.
 func (c *Camera) decoded(fresh bool) *codecs.Frame {
-	const deepestReorder = 16 // H.264 and H.265 hold no more frames back.
 	for c.held > 0 {
 		decoded, _ := c.decoder.Receive() // A packet that gives no frame is counted below.
 		if decoded == nil {
-			c.drop(max(c.held-deepestReorder, 0))
+			c.drop(max(c.held-deepestReorder-int64(c.threads-1), 0))
 			return nil
 		}
 		c.held--
+		if !decoded.Damaged {
+			c.trial.sound++
+		}
 		frame := &codecs.Frame{Index: c.From.Next + c.last.number - 1 - c.held}
 		frame.PTS, frame.Time = c.clock.read(decoded.Stamp, decoded.Stamped && c.stamped, decoded.Tag)
 		switch {
@@ -215,7 +247,7 @@ func (c *Camera) decoded(fresh bool) *codecs.Frame {
 }
 
 func (c *Camera) closeDecoder() {
-	if c.decoder != nil {
+	if c.session != nil {
 		c.decoder.Close()
 		c.drop(c.held)
 	}
@@ -225,8 +257,8 @@ func (c *Camera) closeDecoder() {
 func (c *Camera) Close() {
 	c.stop()
 	for next := range c.receiver.queue {
-		if next.decoder != nil {
-			next.decoder.Close()
+		if next.session != nil {
+			next.session.decoder.Close()
 		} else {
 			next.packet.Free()
 			c.held++

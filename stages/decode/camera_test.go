@@ -61,6 +61,8 @@ type script struct {
 	pause time.Duration
 	// padding is added to the size of each packet.
 	padding int
+	// spoil, if set, changes each packet.
+	spoil   func(number int, data []byte, key bool) ([]byte, bool)
 	failure error
 	ctx     context.Context
 }
@@ -85,7 +87,11 @@ func (s *script) Read() (video.Packet, error) {
 	}
 	place := s.next % len(s.packets)
 	s.next++
-	return video.NewPacket(slices.Concat(s.packets[place], make([]byte, s.padding)), place == 0), nil
+	data, key := slices.Concat(s.packets[place], make([]byte, s.padding)), place == 0
+	if s.spoil != nil {
+		data, key = s.spoil(s.next, data, key)
+	}
+	return video.NewPacket(data, key), nil
 }
 
 // live returns a camera that sends n packets at its frame rate.
@@ -306,14 +312,11 @@ func TestReconnectionSlowsDownWithJitterAndStartsOver(t *testing.T) {
 				last = last.Add(keyEvery * interval)
 				return connections(broken)(ctx)
 			case upAt + 1:
-				return nil, video.ErrRecording
+				return connections(clip.live(0))(ctx)
 			}
 			return nil, errors.New("no route")
 		}})
 		v.watch(time.Hour, 0)
-		_, outcome := v.Next(t.Context())
-		require.Equal(t, codecs.Failed, outcome.Status)
-		require.Equal(t, video.ErrRecording.Error(), outcome.Cause)
 		require.Equal(t, tally{analysed: keyEvery}, v.finish())
 
 		require.Len(t, pauses, upAt+1)

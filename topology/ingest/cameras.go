@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,6 +28,7 @@ var errReloaded = errors.New("the topology changed")
 type cameraList struct {
 	*Ingest
 	running map[string]runningCamera
+	turns   decode.Turns
 	shedder *decode.Shedder
 	// wanted counts the topology's cameras, and failed those of them that have failed for good.
 	wanted, failed atomic.Int64
@@ -39,17 +41,45 @@ type runningCamera struct {
 	source spec.Source
 	stop   context.CancelCauseFunc
 	done   chan struct{}
+	// counts are the latest that were shown for it.
+	counts *atomic.Pointer[decode.Counts]
+}
+
+// stuck reports whether the camera will not be tried again soon.
+func (c runningCamera) stuck() bool {
+	counts := c.counts.Load()
+	return counts != nil && (counts.Refused.Load() || counts.Health().State == decode.Failed)
 }
 
 // runCameras keeps the cameras running through reloads, until ctx ends or all of them have failed for good.
 func (in *Ingest) runCameras(ctx context.Context, cameras []spec.Source, reloads <-chan []spec.Source) {
+	in.keepCameras(ctx, in.budget, cameras, reloads)
+}
+
+// RunAddedCameras goes beside Run, for a topology that began with no camera. If a reload brings cameras before
+// filesRead is closed, it runs them as Run would have. They have their own budget, since Run's is sized for the files.
+func (in *Ingest) RunAddedCameras(ctx context.Context, filesRead <-chan struct{}, reloads <-chan []spec.Source) {
+	for {
+		select {
+		case <-filesRead:
+			return
+		case cameras := <-reloads:
+			if len(cameras) > 0 {
+				in.keepCameras(ctx, newBudget(in.Spec.Stages.Detect.Count()), cameras, reloads)
+				return
+			}
+		}
+	}
+}
+
+func (in *Ingest) keepCameras(ctx context.Context, turns decode.Turns, cameras []spec.Source, reloads <-chan []spec.Source) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	var reporter sync.WaitGroup
 	reporter.Go(func() { in.Metrics.ReportHealth(ctx, in.Fabric.Bus()) })
 	defer reporter.Wait()
 
-	list := &cameraList{Ingest: in, running: map[string]runningCamera{}, end: end}
+	list := &cameraList{Ingest: in, running: map[string]runningCamera{}, turns: turns, end: end}
 	list.shedder = decode.NewShedder(runtime.GOMAXPROCS(0))
 	list.apply(ctx, cameras)
 	for ctx.Err() == nil {
@@ -64,12 +94,12 @@ func (in *Ingest) runCameras(ctx context.Context, cameras []spec.Source, reloads
 	}
 }
 
-// apply stops the cameras that were removed or changed, and then starts those that are new or changed.
+// apply stops the cameras that were removed or changed, or are stuck, and then starts all that do not run.
 func (l *cameraList) apply(ctx context.Context, cameras []spec.Source) {
 	stopping := l.running
 	l.running = map[string]runningCamera{}
 	for _, source := range cameras {
-		if old, known := stopping[source.Name]; known && reflect.DeepEqual(old.source, source) {
+		if old, known := stopping[source.Name]; known && reflect.DeepEqual(old.source, source) && !old.stuck() {
 			l.running[source.Name] = old
 			delete(stopping, source.Name)
 		}
@@ -90,14 +120,18 @@ func (l *cameraList) apply(ctx context.Context, cameras []spec.Source) {
 
 func (l *cameraList) start(ctx context.Context, source spec.Source) {
 	ctx, stop := context.WithCancelCause(ctx)
-	camera := runningCamera{source, stop, make(chan struct{})}
+	camera := runningCamera{source, stop, make(chan struct{}), new(atomic.Pointer[decode.Counts])}
 	l.running[source.Name] = camera
 	go func() {
 		defer close(camera.done)
-		outcome := l.run(ctx, source)
+		outcome := l.run(ctx, camera)
 		if outcome.Status != codecs.Failed {
 			return
 		}
+		counts := cmp.Or(camera.counts.Load(), new(decode.Counts))
+		counts.SetHealth(decode.Failed, outcome.Cause)
+		camera.counts.Store(counts)
+		defer l.Metrics.AddCamera(source.Name, counts)()
 		l.Ended(source.Name, *outcome)
 		if l.failed.Add(1) == l.wanted.Load() {
 			l.end()
@@ -108,15 +142,17 @@ func (l *cameraList) start(ctx context.Context, source spec.Source) {
 }
 
 // run reads a camera whenever this process owns it, until ctx ends or the camera fails for good.
-func (l *cameraList) run(ctx context.Context, source spec.Source) *codecs.Outcome {
+func (l *cameraList) run(ctx context.Context, camera runningCamera) *codecs.Outcome {
+	source := camera.source
 	outcome := codecs.Stopped(context.Canceled)
 	heard := false
 	claim := claimOn(source)
 	claim.Among = func() int { return int(l.wanted.Load()) }
 	_ = link.Keep(ctx, l.Fabric, claim, func(ctx context.Context) error { // The job has no error to return.
 		counts := new(decode.Counts)
+		camera.counts.Store(counts)
 		outcome = l.read(ctx, source, counts)
-		heard = heard || counts.Received.Load() > 0
+		heard = heard || counts.WasUp.Load()
 		return nil
 	}, nil)
 	alone := l.Spec.NATS == "" // In a cluster, another worker may have read it.
@@ -161,7 +197,8 @@ func (l *cameraList) open(source spec.Source, counts *decode.Counts, log *slog.L
 	return &decode.CameraSource{Live: decode.Live{
 		Connect: connect,
 		FPS:     source.FPS,
-		Turns:   l.budget,
+		Turns:   l.turns,
+		Cores:   runtime.GOMAXPROCS(0),
 		Shedder: l.shedder,
 		Counts:  counts,
 		Timed:   func(spent time.Duration) { observe(worker.Batch{Faces: 1, Spent: spent}) },

@@ -20,8 +20,15 @@ import (
 	"mien/topology/link"
 )
 
-// healthTopic brings the cameras' counts from the workers that read them to those with a dashboard.
-const healthTopic link.Topic[[]dashboard.Health] = "health"
+// Camera is what the worker that reads a camera knows of it. The counts are since it took the camera.
+type Camera struct {
+	Name string
+	decode.Health
+	Analysed, Dropped int64
+}
+
+// healthTopic brings the cameras' health from the workers that read them to those with a dashboard.
+const healthTopic link.Topic[[]Camera] = "health"
 
 // Server serves the dashboard, /metrics and /healthz.
 type Server struct {
@@ -37,7 +44,7 @@ func (s Server) Serve(address string) (at net.Addr, stop func(), err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot serve http: %w; each worker on a host needs its own address, from --http", err)
 	}
-	unsubscribe, err := healthTopic.Subscribe(s.Bus, func(cameras []dashboard.Health, _ func(any)) { s.Board.Report(cameras) })
+	unsubscribe, err := healthTopic.Subscribe(s.Bus, s.report)
 	if err != nil {
 		_ = listener.Close()
 		return nil, nil, err
@@ -63,16 +70,27 @@ func (s Server) Serve(address string) (at net.Addr, stop func(), err error) {
 	}, nil
 }
 
+// report passes the health of some cameras to the dashboard.
+func (s Server) report(cameras []Camera, _ func(any)) {
+	var shown []dashboard.Health
+	for _, c := range cameras {
+		shown = append(shown, dashboard.Health{Name: c.Name, Up: c.State == decode.Up, Analysed: c.Analysed, Dropped: c.Dropped})
+	}
+	s.Board.Report(shown)
+}
+
 // health fails while the broker is out of reach. A camera that is down is shown, but restarting this
 // process would not bring it back. It needs no token, but without one it names no camera.
 func (s Server) health(w http.ResponseWriter, r *http.Request) {
 	status := struct {
-		Healthy bool            `json:"healthy"`
-		Cameras map[string]bool `json:"cameras_up"`
-	}{s.Bus.Connected(), map[string]bool{}}
+		Healthy bool                     `json:"healthy"`
+		Up      map[string]bool          `json:"cameras_up"`
+		Cameras map[string]decode.Health `json:"cameras"`
+	}{s.Bus.Connected(), map[string]bool{}, map[string]decode.Health{}}
 	if s.Policy.Admits(r.Header.Get("Authorization")) {
 		for _, camera := range s.Metrics.cameraHealth() {
-			status.Cameras[camera.Name] = camera.Up
+			status.Up[camera.Name] = camera.State == decode.Up
+			status.Cameras[camera.Name] = camera.Health
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -82,12 +100,12 @@ func (s Server) health(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(status) // A client that left needs no answer.
 }
 
-func (m *Metrics) cameraHealth() (all []dashboard.Health) {
+func (m *Metrics) cameraHealth() (all []Camera) {
 	for name, value := range m.cameras.Range {
 		counts := value.(*decode.Counts)
-		all = append(all, dashboard.Health{
+		all = append(all, Camera{
 			Name:     name.(string),
-			Up:       counts.Up.Load(),
+			Health:   counts.Health(),
 			Analysed: counts.Analysed.Load(),
 			Dropped:  counts.Dropped.Load(),
 		})

@@ -102,7 +102,7 @@ func (m *Metrics) AddCamera(name string, counts *decode.Counts) (remove func()) 
 		return prometheus.NewCounterFunc(options, func() float64 { return float64(count.Load()) })
 	}
 	up := func() float64 {
-		if counts.Up.Load() {
+		if counts.Health().State == decode.Up {
 			return 1
 		}
 		return 0
@@ -112,7 +112,7 @@ func (m *Metrics) AddCamera(name string, counts *decode.Counts) (remove func()) 
 		counter("analysed", "Frames that reached the sinks.", &counts.Analysed),
 		counter("skipped", "Frames left out to keep to fps.", &counts.Skipped),
 		counter("dropped", "Frames that were wanted, but lost to overload, damage or a takeover.", &counts.Dropped),
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "mien_camera_up", Help: "1 while frames arrive.", ConstLabels: labels}, up),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "mien_camera_up", Help: "1 while frames arrive that decode.", ConstLabels: labels}, up),
 	}
 	m.registry.MustRegister(all...)
 	m.cameras.Store(name, counts)
