@@ -13,6 +13,8 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certifica
 COPY --from=build /opt/mien/.deps/env /opt/mien/.deps/env
 COPY --from=build /opt/mien/.deps/samples/WolfgangLanger_Pexels.mp4 /opt/mien/demo.mp4
 COPY --from=build /opt/mien/bin/mien /usr/local/bin/mien
-RUN ln -s /opt/mien/.deps/env/bin/ffmpeg /usr/local/bin/ffmpeg && install -d -o 65532 -g 65532 /data
+RUN ln -s /opt/mien/.deps/env/bin/ffmpeg /usr/local/bin/ffmpeg && install -d -o 65532 -g 65532 /data /home/mien
+# Downloaded networks and the GPU drivers' caches go under the home.
+ENV HOME=/home/mien
 USER 65532:65532
 ENTRYPOINT ["mien"]

@@ -10,6 +10,7 @@ x-service: &service
 x-worker: &worker
   <<: *service
   build: .
+  platform: linux/amd64 # the only one that Mien builds on
   # A container's first process cannot end by its own signal, so without this a crash would exit with 2.
   init: true
   environment: {MIEN_TOKEN: "${MIEN_TOKEN:?set it to a password for the dashboard and the metrics}"}
@@ -36,6 +37,7 @@ services:
   camera:
     <<: *service
     build: .
+    platform: linux/amd64
     entrypoint: [ffmpeg, -v, error, -re, -stream_loop, "-1", -i, /opt/mien/demo.mp4, -an, -c:v, libx264, -preset, ultrafast,
                  -g, "24", -rtsp_transport, tcp, -f, rtsp, "rtsp://mediamtx:8554/demo"]
     depends_on: [mediamtx]

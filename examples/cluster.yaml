@@ -1,7 +1,7 @@
 # One file for every worker on three hosts; each picks its work with --stages.
 name: site
 nats: tls://a.example:4222,tls://b.example:4222,tls://c.example:4222
-nats_credentials: site.creds
+nats_tls: {ca: ca.pem, cert: host.pem, key: host.key}
 http: 127.0.0.1:8420
 
 x-camera: &camera {fps: 10, transport: tcp}

@@ -15,11 +15,20 @@ import (
 )
 
 type service struct {
-	User                string
+	User, Platform      string
+	Build               *struct{}
 	Entrypoint, Command []string
 	Ports               []struct {
 		HostIP string `json:"host_ip"`
 	}
+}
+
+func TestImageHasAuthoritiesAndAHomeOfItsUser(t *testing.T) {
+	_, image, _ := strings.Cut(kit.Read(t, kit.Root("Dockerfile")), "\nFROM debian")
+	require.Regexp(t, `\nCOPY .* /etc/ssl/certs/ca-certificates.crt\n`, image)
+	home := regexp.MustCompile(`\nENV HOME=(\S+)`).FindStringSubmatch(image)
+	user := regexp.MustCompile(`\nUSER (\d+)`).FindStringSubmatch(image)
+	require.Regexp(t, "install -d -o "+user[1]+" .* "+home[1], image)
 }
 
 // TestComposeRunsAsPlainProcesses runs each service's own command on its own configuration. Only the
@@ -31,6 +40,9 @@ func TestComposeRunsAsPlainProcesses(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(config.stdout.String()), &project))
 	for name, s := range project.Services {
 		require.Regexp(t, `^[1-9]\d*:[1-9]\d*$`, s.User, "%s must not run as root", name)
+		if s.Build != nil {
+			require.Equal(t, "linux/amd64", s.Platform, name)
+		}
 		for _, port := range s.Ports {
 			require.Equal(t, "127.0.0.1", port.HostIP, name)
 		}
