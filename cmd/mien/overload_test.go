@@ -23,7 +23,10 @@ import (
 	"mien/topology/spec"
 )
 
-var carriedCameras = flag.Int("carried", 0, "the cameras at the peak, so that BenchmarkOverload need not search")
+var (
+	carriedCameras = flag.Int("carried", 0, "the cameras at the peak, so that BenchmarkOverload need not search")
+	overloadLength = flag.Duration("measure", 40*time.Second, "how long BenchmarkOverload measures each load")
+)
 
 const overloadFPS = 15
 
@@ -58,7 +61,7 @@ func BenchmarkOverload(b *testing.B) {
 		b.Run(fmt.Sprintf("load=%g/rare-keys=%g", c.load, c.rare), func(b *testing.B) {
 			cameras := int(math.Round(c.load * peak.perSecond / overloadFPS))
 			rare := int(c.rare * float64(cameras))
-			got := o.run(cameras, rare, 10*time.Second, 40*time.Second)
+			got := o.run(cameras, rare, *overloadLength/4, *overloadLength)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(cameras), "cameras")
 			b.ReportMetric(100*got.perSecond/peak.perSecond, "%-of-peak")
@@ -77,7 +80,7 @@ func BenchmarkOverload(b *testing.B) {
 // peak adds cameras until a tenth of the frames are dropped, and returns the fastest run.
 func (o overload) peak() (best shedding) {
 	for cameras := max(*carriedCameras, 4); ; cameras += (cameras + 5) / 6 {
-		got := o.run(cameras, 0, 2*time.Second, 10*time.Second)
+		got := o.run(cameras, 0, *overloadLength/20, *overloadLength/4)
 		o.b.Logf("%d cameras: %.0f frames/s, and %.0f for each CPU second", cameras, got.perSecond, got.perCPUSecond)
 		if got.perSecond > best.perSecond {
 			best = got

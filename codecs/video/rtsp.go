@@ -40,7 +40,8 @@ type rtspCamera struct {
 }
 
 func (c Camera) openRTSP(ctx context.Context, trust *trust) (Connection, error) {
-	r := &rtspCamera{client: c.rtspClient(trust), frames: make(chan compressed), timeout: c.Timeout}
+	const early = 64 // Frames may come before the answer to PLAY, and must not hold it up.
+	r := &rtspCamera{client: c.rtspClient(trust), frames: make(chan compressed, early), timeout: c.Timeout}
 	if err := r.client.Start(); err != nil {
 		return nil, err
 	}

@@ -2,8 +2,8 @@ package video_test
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -90,11 +90,14 @@ func serveOneFrame(viewer net.Conn, g *guard) {
 		case request.Method == base.Setup:
 			response.Header["Transport"] = request.Header["Transport"]
 		}
-		_ = c.WriteResponse(response)
-		if request.Method == base.Play && response.StatusCode == base.StatusOK {
+		playing := request.Method == base.Play && response.StatusCode == base.StatusOK
+		if playing { // Some cameras start before they answer.
 			packet, _ := (&rtp.Packet{Header: rtp.Header{Version: 2, PayloadType: 96, Marker: true}, Payload: []byte{0x65, 0x88, 1}}).Marshal()
 			_ = c.WriteInterleavedFrame(&base.InterleavedFrame{Payload: packet}, make([]byte, 64))
-			_, _ = new(bytes.Buffer).ReadFrom(viewer)
+		}
+		_ = c.WriteResponse(response)
+		if playing {
+			_, _ = io.Copy(io.Discard, viewer)
 		}
 	}
 }

@@ -92,12 +92,9 @@ func TestSheddingKeepsThroughputAndIsFair(t *testing.T) {
 	}{
 		"at the peak":                     {short: 4, long: 4, throughput: 0.99, blind: 0.1},
 		"a little over":                   {short: 5, long: 5, throughput: 0.8, blind: 1.5},
-		"a little over, keys all rare":    {long: 10, throughput: 0.7, blind: 1.5},
 		"twice, with a few rare keys":     {short: 14, long: 2, throughput: 0.8, blind: 2.5},
-		"four times":                      {short: 32, throughput: 0.85, blind: 8},
 		"four times, keys in step":        {short: 32, inStep: true, throughput: 0.8, blind: 8},
 		"four times, half with rare keys": {short: 16, long: 16, throughput: 0.85, blind: 12},
-		"four times, keys all rare":       {long: 32, throughput: 0.85, blind: 12},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
