@@ -7,8 +7,9 @@ import (
 	"sync"
 )
 
-// MostValues bounds the first input of a batch that several callers share.
-const MostValues = 16 << 20
+// MostValues bounds the first input of a batch that several callers share, and so a GPU's working memory.
+// It is 1,024 of the follower's crops, or 12 of the detector's views.
+const MostValues = 4 << 20
 
 // lanes is how many batches of a network may be under way at once.
 const lanes = 2
