@@ -34,8 +34,12 @@ type Window struct {
 	Tracks int     `cbor:"3,keyasint" json:"tracks"`
 	// Means follow the model's labels, and are nil if no face was usable.
 	Means Floats `cbor:"4,keyasint,omitzero" json:"means"`
-	// Time is that of its first frame.
+	// Time is a camera's clock at Start.
 	Time int64 `cbor:"5,keyasint,omitempty" json:"time"`
 	// Usable is the face-seconds that Means are of. Journals of format 1 lack it.
 	Usable *float64 `cbor:"6,keyasint,omitempty" json:"usable"`
+	// Zone is empty for the whole view.
+	Zone string `cbor:"7,keyasint,omitempty" json:"zone,omitempty"`
+	// People counts those who were seen, with a usable face or not. Journals of format 1 lack it.
+	People *int64 `cbor:"8,keyasint,omitempty" json:"people"`
 }

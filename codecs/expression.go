@@ -56,16 +56,18 @@ func DerivesValence(labels []string) bool {
 	return happiness >= 0 && unpleasant != nil
 }
 
-func valence(labels []string) Column {
-	const doc = "Derived, not measured: `p_happiness` less the highest of sadness, anger, disgust, fear and contempt. " +
-		"An imported model may give its own."
+// ValenceOf returns a face's valence, if it has one.
+type ValenceOf func(f *Face) (valence float32, known bool)
+
+// ValenceFor returns the ValenceOf for a model with these labels.
+func ValenceFor(labels []string) ValenceOf {
 	happiness, unpleasant := poles(labels)
 	derived := DerivesValence(labels)
-	return single("valence", "", doc, func(r row) (float32, bool) {
-		if own, given := r.face().affect(Valence); given {
+	return func(f *Face) (float32, bool) {
+		if own, given := f.affect(Valence); given {
 			return own, true
 		}
-		p := r.face().Probabilities
+		p := f.Probabilities
 		if len(p) != len(labels) || !derived {
 			return 0, false
 		}
@@ -74,7 +76,14 @@ func valence(labels []string) Column {
 			worst = max(worst, p[i])
 		}
 		return p[happiness] - worst, true
-	})
+	}
+}
+
+func valence(labels []string) Column {
+	const doc = "Derived, not measured: `p_happiness` less the highest of sadness, anger, disgust, fear and contempt. " +
+		"An imported model may give its own."
+	valenceOf := ValenceFor(labels)
+	return single("valence", "", doc, func(r row) (float32, bool) { return valenceOf(r.face()) })
 }
 
 func arousal() Column {

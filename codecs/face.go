@@ -45,6 +45,8 @@ type Face struct {
 	Occluded *bool   `cbor:"15,keyasint,omitempty"`
 	Static   bool    `cbor:"16,keyasint,omitempty"`
 	Speaking *bool   `cbor:"22,keyasint,omitempty"`
+	// Zones names the source's areas that the face is in, in order.
+	Zones []string `cbor:"30,keyasint,omitempty"`
 	// Smooth is the index of the smoothed expression's label.
 	Smooth *int `cbor:"17,keyasint,omitempty"`
 }

@@ -22,8 +22,17 @@ func faces(labels []string) Table {
 			angle("pitch", "Positive looking up.", func(p *Pose) float32 { return p.Pitch }),
 			angle("roll", "Positive clockwise in the image.", func(p *Pose) float32 { return p.Roll }),
 			list("landmarks", "px", "The common 68 points: x0, y0, x1, …", func(r row) Floats { return r.face().Landmarks }),
-		}, expressionColumns(labels), behaviourColumns(labels)),
+		}, expressionColumns(labels), behaviourColumns(labels), []Column{zoneColumn()}),
 	}
+}
+
+func zoneColumn() Column {
+	return text("zone", "The area that the box's centre is in; of several, the first by name.", func(r row) string {
+		if zones := r.face().Zones; len(zones) > 0 {
+			return zones[0]
+		}
+		return ""
+	})
 }
 
 func trackColumn() Column {

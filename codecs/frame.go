@@ -77,6 +77,16 @@ type Frame struct {
 	Tracks   []Track   `cbor:"24,keyasint,omitempty"`
 	Episodes []Episode `cbor:"17,keyasint,omitempty"`
 	Window   *Window   `cbor:"18,keyasint,omitempty"`
+	// ZoneWindows, Visits and Events are likewise closed by it. Window is that of the whole view.
+	ZoneWindows []Window `cbor:"30,keyasint,omitempty"`
+	Visits      []Visit  `cbor:"31,keyasint,omitempty"`
+	Events      []Event  `cbor:"32,keyasint,omitempty"`
+	// Zones names the source's areas, in order. It goes from detect to temporal.
+	Zones []string `cbor:"33,keyasint,omitempty"`
+	// Presence has the whole view and each zone. A camera's frames carry it once a second, and with each event.
+	Presence []Presence `cbor:"34,keyasint,omitempty"`
+	// Down marks a message that stands for no frame. It only tells the time, while a camera sends none.
+	Down bool `cbor:"35,keyasint,omitempty"`
 	// Withheld is set where the faces were taken out, to let out only aggregates.
 	Withheld bool `cbor:"19,keyasint,omitempty"`
 	// Start is set on the mark of an epoch's start.
@@ -100,12 +110,21 @@ type Part struct {
 }
 
 // Analysed reports whether f is a new frame of the source: not a replayed one, nor the mark of an
-// epoch's start or end.
-func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil && !f.Replayed }
+// epoch's start or end, or of a camera that is down.
+func (f *Frame) Analysed() bool { return f.Seq > 0 && f.End == nil && !f.Replayed && !f.Down }
 
-// HasRows reports whether f gives any table a row.
+// HasRows reports whether f gives any table a row, or tells of a presence.
 func (f *Frame) HasRows() bool {
-	return f.Analysed() || f.Tracks != nil || f.Episodes != nil || f.Window != nil
+	return f.Analysed() || f.Tracks != nil || f.Episodes != nil || f.Window != nil ||
+		f.ZoneWindows != nil || f.Visits != nil || f.Events != nil || f.Presence != nil
+}
+
+// Windows returns those of the whole view and of the zones.
+func (f *Frame) Windows() []Window {
+	if f.Window == nil {
+		return f.ZoneWindows
+	}
+	return append([]Window{*f.Window}, f.ZoneWindows...)
 }
 
 // Finish gives the mark of an epoch's end the rows that were still open.
@@ -113,6 +132,9 @@ func (f *Frame) Finish(rows *Unfinished) {
 	f.Tracks = rows.Tracks
 	f.Episodes = rows.Episodes
 	f.Window = rows.Window
+	f.ZoneWindows = rows.ZoneWindows
+	f.Visits = rows.Visits
+	f.Events = rows.Events
 }
 
 // Arrival returns Time as a time.

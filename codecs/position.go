@@ -21,9 +21,12 @@ type Start struct {
 
 // Unfinished has the rows that a camera would still give if it ended now.
 type Unfinished struct {
-	Tracks   []Track   `cbor:"3,keyasint,omitempty" json:"tracks,omitempty"`
-	Episodes []Episode `cbor:"1,keyasint,omitempty" json:"episodes,omitempty"`
-	Window   *Window   `cbor:"2,keyasint,omitempty" json:"window,omitempty"`
+	Tracks      []Track   `cbor:"3,keyasint,omitempty" json:"tracks,omitempty"`
+	Episodes    []Episode `cbor:"1,keyasint,omitempty" json:"episodes,omitempty"`
+	Window      *Window   `cbor:"2,keyasint,omitempty" json:"window,omitempty"`
+	ZoneWindows []Window  `cbor:"4,keyasint,omitempty" json:"zone_windows,omitempty"`
+	Visits      []Visit   `cbor:"5,keyasint,omitempty" json:"visits,omitempty"`
+	Events      []Event   `cbor:"6,keyasint,omitempty" json:"events,omitempty"`
 }
 
 // Position is how far a stream has come in the sinks.

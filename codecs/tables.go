@@ -8,7 +8,10 @@ import (
 
 // Tables declares the tables of a run. Its zero value gives every table's name.
 func Tables(run Run) []Table {
-	return []Table{frames(), faces(run.Labels), tracks(), episodes(), windows(run.Labels), descriptors(run.Descriptors)}
+	return []Table{
+		frames(), faces(run.Labels), tracks(), episodes(), windows(run.Labels), visits(run.Labels), events(),
+		descriptors(run.Descriptors),
+	}
 }
 
 // TableNamed returns one of the tables that a run writes.
@@ -115,24 +118,28 @@ func episodes() Table {
 }
 
 func windows(labels []string) Table {
+	window := func(r row) *Window { return &r.Windows()[r.n] }
 	t := Table{
-		Name: "windows", Doc: "A row for each window of time in which a stream had frames. Static faces are left out.",
-		rows: func(f *Frame) int { return oneIf(f.Window != nil) },
-		Columns: append(streamColumns("When its first frame arrived.", func(r row) int64 { return r.Window.Time }),
-			seconds("start", "On the scale of `pts`.", func(r row) float64 { return r.Window.Start }),
-			seconds("end", "The first `pts` that is not in it.", func(r row) float64 { return r.Window.End }),
-			integer("tracks", "", "The tracks that had a usable face in it.", func(r row) (int64, bool) { return int64(r.Window.Tracks), true }),
+		Name: "windows", Doc: "A row for each window of time in which a stream had frames, for the whole view and for each zone. Static faces are left out.",
+		rows: func(f *Frame) int { return oneIf(f.Window != nil) + len(f.ZoneWindows) },
+		Columns: append(streamColumns("Its start on the clock: a multiple of its length, but for a run's first.", func(r row) int64 { return window(r).Time }),
+			seconds("start", "On the scale of `pts`.", func(r row) float64 { return window(r).Start }),
+			seconds("end", "The first `pts` that is not in it.", func(r row) float64 { return window(r).End }),
+			integer("tracks", "", "The tracks that had a usable face in it.", func(r row) (int64, bool) { return int64(window(r).Tracks), true }),
 		),
 	}
 	for i, label := range labels {
-		t.Columns = append(t.Columns, element("p_"+label, "", "The mean over their usable faces. Null if there were none.", i, func(r row) Floats { return r.Window.Means }))
+		const doc = "The mean over their usable faces. Null if there were none."
+		t.Columns = append(t.Columns, element("p_"+label, "", doc, i, func(r row) Floats { return window(r).Means }))
 	}
-	usable := double("usable", "s", "The time in it with a usable face, summed over the tracks.", func(r row) (float64, bool) {
-		if r.Window.Usable == nil {
-			return 0, false
-		}
-		return *r.Window.Usable, true
-	})
-	t.Columns = append(t.Columns, usable)
+	t.Columns = append(t.Columns,
+		double("usable", "s", "The time in it with a usable face, summed over the tracks.", func(r row) (float64, bool) {
+			return optional(window(r).Usable)
+		}),
+		text("zone", "Null for the whole view.", func(r row) string { return window(r).Zone }),
+		integer("people", "", "The people who were seen in it, with a usable face or not.", func(r row) (int64, bool) {
+			return optional(window(r).People)
+		}),
+	)
 	return t
 }

@@ -5,6 +5,7 @@ package sinks
 import (
 	"context"
 	"log/slog"
+	"net/url"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -42,6 +43,9 @@ type Declaration struct {
 	// Types are the values of the key type that choose it. With Stdout, the key dir must also be "-".
 	Types  []string
 	Stdout bool
+	// Ahead is set for a sink that must miss no row. It gets each frame before the frame is stored, and so
+	// may get it again after a crash. Its Flush is not called.
+	Ahead bool
 	// NewSettings returns a pointer to the default settings, and Open takes such a pointer.
 	NewSettings func() any
 	Open        func(settings any, env Env) (Sink, error)
@@ -54,6 +58,12 @@ func Declare[S any](open func(settings *S, env Env) (Sink, error), types ...stri
 		NewSettings: func() any { return new(setting.Defaults[S]()) },
 		Open:        func(settings any, env Env) (Sink, error) { return open(settings.(*S), env) },
 	}
+}
+
+// AtLeastOnce returns the declaration with Ahead set.
+func (d Declaration) AtLeastOnce() Declaration {
+	d.Ahead = true
+	return d
 }
 
 // Settler is the settings of a sink that needs more checks than its tags give.
@@ -78,6 +88,8 @@ type Topology interface {
 	// Brokers checks NATS URLs, and returns them with their passwords encoded. For "" it returns the
 	// pipeline's own, which may be "" too.
 	Brokers(urls string) (string, error)
+	// URL checks one with any of some schemes, whose password may be typed raw. An error repeats none of it.
+	URL(raw string, schemes ...string) (*url.URL, error)
 	// RowsSubject is the subject of all the rows that are published.
 	RowsSubject() string
 	// Writes reports whether the run has a table.
@@ -87,10 +99,16 @@ type Topology interface {
 // Env is what a sink is opened with.
 type Env struct {
 	// Type is the value of the sink's key type.
-	Type   string
-	Run    codecs.Run
-	Access access.Policy
-	Log    *slog.Logger
+	Type string
+	// Alone is set if the topology has no other sink.
+	Alone bool
+	// Pipeline is the topology's name.
+	Pipeline string
+	// Private is a folder that outlasts the run, for the sink's own files. It is empty if the pipeline has no folder.
+	Private string
+	Run     codecs.Run
+	Access  access.Policy
+	Log     *slog.Logger
 	// Missed counts rows that the sink's readers did not get.
 	Missed func(rows int)
 	// Stored reads the output folder. It is nil if the pipeline has none.

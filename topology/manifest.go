@@ -25,7 +25,7 @@ func (p *process) manifest() results.Manifest {
 	}
 	add("model", p.Plan.Model.String())
 	add("duration", p.Duration.String())
-	for _, value := range setting.RowValues(&p.spec.Stages) {
+	for _, value := range p.spec.RowValues() {
 		add(value.Name, value.Text)
 	}
 
@@ -58,6 +58,6 @@ func fingerprint(s *spec.Spec, plan stages.Plan) link.Fingerprint {
 		"release": stages.Method,
 		"model":   plan.Model.Digest,
 		"sources": setting.Digest(sources),
-		"stages":  setting.Digest(setting.Chosen(setting.RowValues(&s.Stages)...)),
+		"stages":  setting.Digest(setting.Chosen(s.RowValues()...)),
 	}
 }

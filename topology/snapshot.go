@@ -26,12 +26,15 @@ func Snapshot(ctx context.Context, source spec.Source, log *slog.Logger) (image.
 	}
 	defer frame.DropPicture()
 	filter := source.Filter()
-	coverage := annotate.Coverage{Smallest: filter.Smallest(frame)}
+	coverage := annotate.Coverage{Smallest: filter.Smallest(frame), Areas: map[string][]codecs.Point{}}
 	for _, zone := range filter.Zones.Watch {
 		coverage.Watch = append(coverage.Watch, zone)
 	}
 	for _, zone := range filter.Zones.Ignore {
 		coverage.Ignore = append(coverage.Ignore, zone)
+	}
+	for name, zone := range filter.Zones.Areas {
+		coverage.Areas[name] = zone
 	}
 	return coverage.Draw(frame)
 }

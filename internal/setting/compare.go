@@ -27,7 +27,7 @@ func differences(path string, a, b Key) (paths []string) {
 			element := fmt.Sprintf("%s[%d]", path, i)
 			paths = append(paths, differences(element, Key{Value: a.Value.Index(i)}, Key{Value: b.Value.Index(i)})...)
 		}
-	case a.Value.Kind() == reflect.Slice || !a.Value.Equal(b.Value):
+	case !reflect.DeepEqual(a.Value.Interface(), b.Value.Interface()):
 		paths = append(paths, path)
 	}
 	return paths

@@ -48,7 +48,7 @@ func text(v reflect.Value) string {
 	if words, ok := v.Interface().([]string); ok {
 		return strings.Join(words, ",")
 	}
-	if v.Kind() != reflect.Slice {
+	if v.Kind() != reflect.Slice && v.Kind() != reflect.Map {
 		return fmt.Sprint(v.Interface())
 	}
 	if v.Len() == 0 {

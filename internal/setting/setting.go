@@ -5,7 +5,7 @@
 //	doc       its line on the reference page
 //	default   its value where none is given
 //	required  "true" if it must be given
-//	min, max  its bounds; max is the most entries of a list
+//	min, max  its bounds; max is the most entries of a list or a map
 //	oneof     its choices, with spaces between
 //	pattern   a regular expression that it must match
 //	rows      "true" if it changes rows, so that all workers and a resumed run must agree on it

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"maps"
+	"slices"
 
 	"gocv.io/x/gocv"
 
@@ -14,6 +16,8 @@ import (
 type Coverage struct {
 	// Watch and Ignore are polygons, whose corners are shares of the frame's width and height.
 	Watch, Ignore [][]codecs.Point
+	// Areas are such polygons by name.
+	Areas map[string][]codecs.Point
 	// Smallest is the side of the smallest face, in pixels.
 	Smallest float64
 }
@@ -33,6 +37,9 @@ func (c Coverage) Draw(frame *codecs.Frame) (image.Image, error) {
 	}
 	for _, zone := range c.Ignore {
 		pen.area("ignore", zone, red)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Areas)) {
+		pen.area(name, c.Areas[name], color.RGBA{G: 200, B: 110})
 	}
 
 	margin := float64(10 * pen.width)

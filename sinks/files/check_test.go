@@ -128,7 +128,7 @@ func TestEmptiedFolderIsAsGoodAsNew(t *testing.T) {
 			write(t, f, recording("b", 2, 1)...)
 			crash(t, f)
 		}
-		for _, name := range append([]string{"runs"}, tables...) {
+		for _, name := range append([]string{"runs", "visits", "events"}, tables...) {
 			require.NoError(t, os.RemoveAll(dir+"/"+name))
 		}
 		other := codecs.Run{ID: newRun().ID, Labels: []string{"yes", "no"}}

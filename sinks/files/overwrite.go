@@ -20,6 +20,9 @@ func (f *Folder) hold(marks []*codecs.Frame) {
 		if mark.Seq == 0 {
 			delete(f.held, mark.Stream)
 		}
+		if held := f.held[mark.Stream]; len(held) > 0 && held[len(held)-1].Down && held[len(held)-1].Events == nil {
+			f.held[mark.Stream] = held[:len(held)-1] // It only told the time.
+		}
 		copied := *mark
 		f.held[mark.Stream] = append(f.held[mark.Stream], &copied)
 		advance(f.streams, mark)

@@ -171,8 +171,11 @@ func filingTime(f *codecs.Frame, position codecs.Position) int64 {
 		return f.Time
 	}
 	latest := max(f.Time, position.Time)
-	if f.Window != nil {
-		latest = max(latest, f.Window.Time)
+	for _, window := range f.Windows() {
+		latest = max(latest, window.Time)
+	}
+	for _, event := range f.Events {
+		latest = max(latest, event.Time)
 	}
 	for _, track := range f.Tracks {
 		latest = max(latest, track.Time)

@@ -35,6 +35,9 @@ func (s *Settings) Settle(sinks.Topology) (sinks.Place, error) {
 	return place, nil
 }
 
+// Private returns the part of the folder that holds no table.
+func (s *Settings) Private() string { return Output{Dir: string(s.Dir)}.private("") }
+
 // Add makes a folder one of the outputs.
 func (o *Options) Add(f format.Format, settings *Settings) {
 	if len(o.Outputs) == 0 {

@@ -228,13 +228,13 @@ func (t *person) add(row results.Row, values codecs.Floats, usable bool, limit i
 
 // windows stands in for the faces of the streams that withhold them.
 func (g *gathering) windows() error {
-	return g.Scan("windows", append([]string{"stream", "start", "end"}, g.Probabilities()...), func(row results.Row) error {
+	return g.Scan("windows", append([]string{"stream", "start", "end", "zone"}, g.Probabilities()...), func(row results.Row) error {
 		s, means := g.stream(row.Text(0)), make(codecs.Floats, len(g.Run.Labels))
-		if !s.Withheld || !row.Known(3) {
+		if !s.Withheld || row.Known(3) || !row.Known(4) {
 			return nil
 		}
 		for i := range means {
-			means[i] = float32(row.Float(3 + i))
+			means[i] = float32(row.Float(4 + i))
 			s.Shares[i] += int(1000 * means[i])
 		}
 		for pts := row.Float(1); pts < min(row.Float(2), s.End); pts += s.series.width / 2 {

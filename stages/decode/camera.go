@@ -28,7 +28,9 @@ type Live struct {
 	// Shedder is shared by the cameras that share Turns. A lone camera needs none.
 	Shedder *Shedder
 	// Cores is the most that may decode the camera, where one is too slow.
-	Cores  int
+	Cores int
+	// Pulse, if set, has Next give a mark that is Down for each tick while the camera is down.
+	Pulse  <-chan time.Time
 	Counts *Counts
 	// Timed is told how long each packet took to decode.
 	Timed func(time.Duration)
@@ -81,6 +83,10 @@ func (c *Camera) Next(ctx context.Context) (*codecs.Frame, *codecs.Outcome) {
 	for frame == nil && ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
+		case <-c.Pulse:
+			if c.Counts.Health().State == Down {
+				frame = &codecs.Frame{Down: true, Time: time.Now().UnixMicro()}
+			}
 		case next, open := <-c.receiver.queue:
 			switch {
 			case !open:

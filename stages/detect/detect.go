@@ -131,6 +131,7 @@ func (s *stream) track() (ready []*codecs.Frame) {
 		s.spent += s.asWorker(func() { s.tracker.process(s.leads) })
 	}
 	ready = s.held
+	s.tracker.filter.Zones.locate(ready)
 	s.held = nil
 	s.leads = nil
 	return ready

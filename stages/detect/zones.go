@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"maps"
 	"slices"
 
 	"mien/codecs"
@@ -12,12 +13,37 @@ type Zone []codecs.Point
 
 // Zones say where faces count: within a Watch zone if there is one, and outside every Ignore zone.
 // A face is where the centre of its box is.
-type Zones struct{ Watch, Ignore []Zone }
+type Zones struct {
+	Watch, Ignore []Zone
+	// Areas only name places.
+	Areas map[string]Zone
+}
+
+// inShares returns a point of a frame as shares of its sides. A face that leaves the frame is still in a
+// zone that runs along that edge.
+func inShares(p codecs.Point, f *codecs.Frame) codecs.Point {
+	share := func(v float64, side int) float64 { return min(max(v/float64(side), 1e-6), 1-1e-6) }
+	return codecs.Point{X: share(p.X, f.Width), Y: share(p.Y, f.Height)}
+}
+
+// locate names the areas of each frame, and those that each face is in.
+func (z Zones) locate(frames []*codecs.Frame) {
+	names := slices.Sorted(maps.Keys(z.Areas))
+	for _, f := range frames {
+		f.Zones = names
+		for i := range f.Faces {
+			face := &f.Faces[i]
+			for _, name := range names {
+				if z.Areas[name].holds(inShares(face.Box.Centre(), f)) {
+					face.Zones = append(face.Zones, name)
+				}
+			}
+		}
+	}
+}
 
 func (z Zones) allow(centre codecs.Point, f *codecs.Frame) bool {
-	// A face that leaves the frame is still in a zone that runs along that edge.
-	share := func(v float64, side int) float64 { return min(max(v/float64(side), 1e-6), 1-1e-6) }
-	p := codecs.Point{X: share(centre.X, f.Width), Y: share(centre.Y, f.Height)}
+	p := inShares(centre, f)
 	holds := func(zone Zone) bool { return zone.holds(p) }
 	return (len(z.Watch) == 0 || slices.ContainsFunc(z.Watch, holds)) && !slices.ContainsFunc(z.Ignore, holds)
 }

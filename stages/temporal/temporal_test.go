@@ -145,6 +145,7 @@ func TestWindowsNeedPeopleWhoAreThereTogether(t *testing.T) {
 	require.Len(t, r.windows, 2)
 	require.InDelta(t, 2, *r.windows[0].Usable, 1e-9, "two people for a second")
 	r.windows[0].Usable = nil
+	r.windows[0].People = nil
 	require.Equal(t, codecs.Window{Start: 2, End: 4, Tracks: 2, Means: codecs.Floats{0.5, 0.5, 0}}, r.windows[0])
 }
 
@@ -221,7 +222,7 @@ func TestFileThatStopsEarlyClosesNothing(t *testing.T) {
 
 func TestLongWindowKeepsFewGroupsAndCountsEachTrackOnce(t *testing.T) {
 	r := play(Settings{Window: time.Hour}, 10, 300, true, crowd)
-	require.Less(t, len(r.stream.window.groups), 40)
+	require.Less(t, len(r.stream.windows[0].groups), 40)
 	tracks := map[int64]bool{}
 	var happiness float64
 	for _, f := range r.faces {
@@ -241,7 +242,7 @@ func TestWindowsCountUsableFacesAlone(t *testing.T) {
 		}
 		return []codecs.Face{poor, person(2, pts, 0.25)}
 	})
-	require.Equal(t, codecs.Window{End: 2, Usable: new(0.0)}, r.windows[0])
+	require.Equal(t, codecs.Window{End: 2, Usable: new(0.0), People: new(int64(1))}, r.windows[0])
 	require.Equal(t, 1, r.windows[1].Tracks)
 	require.Equal(t, codecs.Floats{0.75, 0.25, 0}, r.windows[1].Means)
 }

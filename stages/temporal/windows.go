@@ -1,7 +1,6 @@
 package temporal
 
 import (
-	"math"
 	"slices"
 
 	"mien/codecs"
@@ -10,9 +9,9 @@ import (
 // window gathers the usable faces of a stretch of time. Whether a face was a person's or a picture's is known
 // only later, so the sums are kept apart until the window closes or the face's track ends.
 type window struct {
-	start, end float64
-	time       int64
-	labels     int
+	// zone is empty for the whole view.
+	zone   string
+	labels int
 	// minPeople is how many people must be in view together for their faces to count.
 	minPeople int
 
@@ -25,6 +24,7 @@ type window struct {
 
 // member is what is known of a track in the window, as of its last face.
 type member struct {
+	person               int64
 	static, alive, ended bool
 	// counted is set once the track is in the settled total.
 	counted bool
@@ -45,27 +45,25 @@ type total struct {
 	sums          []float64
 }
 
-// newWindow returns the empty window that a frame lies in.
-func newWindow(f *codecs.Frame, settings *Settings, labels int) window {
-	length := settings.Window.Seconds()
-	start := math.Floor(f.PTS/length) * length
-	return window{
-		start:     start,
-		end:       start + length,
-		time:      f.Time,
+func newWindow(zone string, labels, minPeople int) *window {
+	return &window{
+		zone:      zone,
 		labels:    labels,
-		minPeople: settings.AggregatesOnly,
+		minPeople: minPeople,
 		members:   map[int64]member{},
 		settled:   total{sums: make([]float64, labels)},
 	}
 }
 
-// add takes the faces of a frame that stands for step seconds. Their tracks have read them.
-func (w *window) add(faces []codecs.Face, step float64, tracks map[int64]*track) {
+// add takes the faces of a frame that stands for step seconds.
+func (w *window) add(faces []sighting, step float64) {
 	var ids []int64
 	var values []float32
 	for _, face := range faces {
-		w.members[face.Track] = member{static: face.Static, alive: tracks[face.Track].life.shown}
+		if !isIn(face.Face, w.zone) {
+			continue
+		}
+		w.members[face.Track] = member{person: face.Person, static: face.Static, alive: face.alive}
 		if face.Usable() && len(face.Probabilities) == w.labels {
 			ids = append(ids, face.Track)
 			values = append(values, face.Probabilities...)
@@ -132,8 +130,8 @@ func (w *window) sum(g group, into *total, photo bool) (people []int64) {
 	return people
 }
 
-// row returns the window's row if it ends at a pts, or nil if too few people were ever in view together.
-func (w *window) row(end float64, photo bool) *codecs.Window {
+// row returns the window's row without its times, or nil if too few people were ever in view together.
+func (w *window) row(photo bool) *codecs.Window {
 	all := w.settled
 	all.sums = slices.Clone(all.sums)
 	uncounted := map[int64]bool{}
@@ -147,7 +145,13 @@ func (w *window) row(end float64, photo bool) *codecs.Window {
 	if all.faces == 0 && w.minPeople > 0 {
 		return nil
 	}
-	row := &codecs.Window{Start: w.start, End: end, Time: w.time, Tracks: all.tracks + len(uncounted), Usable: &all.seconds}
+	people := map[int64]bool{}
+	for _, m := range w.members {
+		if !m.static {
+			people[m.person] = true
+		}
+	}
+	row := &codecs.Window{Zone: w.zone, Tracks: all.tracks + len(uncounted), Usable: &all.seconds, People: new(int64(len(people)))}
 	if all.faces > 0 {
 		for _, sum := range all.sums {
 			row.Means = append(row.Means, float32(sum/float64(all.faces)))

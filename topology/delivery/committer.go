@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -45,6 +46,8 @@ type Committer struct {
 	Run    string
 	Ledger Ledger
 	Sink   Sink
+	// Ahead, if set, gets the frames before the ledger does. After a crash it may get some again, but misses none.
+	Ahead Sink
 	// Observe is told of the messages that each delivery let through, how many deliveries wait behind
 	// it, and the time that it took.
 	Observe func(written []*codecs.Frame, behind int, spent time.Duration)
@@ -148,17 +151,19 @@ func (c *Committer) write(messages []*codecs.Frame) error {
 	if len(messages) == 0 {
 		return nil
 	}
+	rows := slices.DeleteFunc(slices.Clone(messages), func(f *codecs.Frame) bool { return !f.HasRows() })
+	if len(rows) > 0 && c.Ahead != nil {
+		if err := c.Ahead.Write(rows); err != nil {
+			return err
+		}
+	}
 	if err := c.Ledger.Write(messages); err != nil {
 		return err
 	}
-	var rows []*codecs.Frame
 	var hasMark bool
 	for _, f := range messages {
 		c.streams.advance(f)
 		hasMark = hasMark || f.Start != nil || f.End != nil
-		if f.HasRows() {
-			rows = append(rows, f)
-		}
 	}
 	if len(rows) > 0 {
 		if err := c.Sink.Write(rows); err != nil {

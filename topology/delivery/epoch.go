@@ -80,7 +80,7 @@ func (e *epoch) read(ctx context.Context, send func(*codecs.Frame) bool) *codecs
 		f := e.next(ctx)
 		outcome := f.End
 		f.Envelope = e.envelope
-		f.Seq = e.window.admit(outcome != nil)
+		f.Seq = e.window.admit(f)
 		f.Name = e.stored.Name
 		f.Live = e.stream.Live
 		f.Replayed = outcome == nil && !f.Live && f.Index < e.stored.Next

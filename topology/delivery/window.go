@@ -2,9 +2,12 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"mien/codecs"
 )
 
 // window counts the messages of an epoch that are between their source and the sinks.
@@ -14,8 +17,11 @@ type window struct {
 	moved     chan struct{}
 
 	mutex sync.Mutex
-	// sent and received count messages. frames leaves out the mark of the end.
-	sent, received, frames int64
+	// sent and received count messages. ended is set once the last was the mark of the end.
+	sent, received int64
+	ended          bool
+	// frames has the seq of each frame on its way. Marks are no frames.
+	frames []int64
 	// waitingSince is when credit last came, or a message was sent with none on its way.
 	waitingSince time.Time
 	closed       bool
@@ -26,15 +32,16 @@ func newWindow(delivered *atomic.Int64) *window {
 }
 
 // admit returns the seq of the next message.
-func (w *window) admit(end bool) int64 {
+func (w *window) admit(f *codecs.Frame) int64 {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.sent == w.received {
 		w.waitingSince = time.Now()
 	}
 	w.sent++
-	if !end {
-		w.frames++
+	w.ended = f.End != nil
+	if !w.ended && !f.Down {
+		w.frames = append(w.frames, w.sent)
 	}
 	return w.sent
 }
@@ -44,14 +51,16 @@ func (w *window) admit(end bool) int64 {
 func (w *window) credit(seq int64, end bool) (ours bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	ours = !end || seq == w.sent && w.sent > w.frames
+	ours = !end || seq == w.sent && w.ended
 	if !ours {
 		seq--
 	}
 	if w.closed || seq <= w.received {
 		return ours
 	}
-	w.delivered.Add(min(seq, w.frames) - w.received)
+	arrived, _ := slices.BinarySearch(w.frames, seq+1)
+	w.frames = w.frames[arrived:]
+	w.delivered.Add(int64(arrived))
 	w.received = seq
 	w.waitingSince = time.Now()
 	select {
@@ -95,5 +104,5 @@ func (w *window) close() int64 {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.closed = true
-	return max(w.frames-w.received, 0)
+	return int64(len(w.frames))
 }

@@ -22,6 +22,9 @@ import (
 // cameraWindow is the most frames of a camera that may be on their way. So few keep its delay short.
 const cameraWindow = 4
 
+// downPulse is how often a camera that is down tells the stages the time, so that its rules and visits go on.
+const downPulse = 500 * time.Millisecond
+
 var errReloaded = errors.New("the topology changed")
 
 // cameraList is the cameras that a process runs.
@@ -200,6 +203,7 @@ func (l *cameraList) open(source spec.Source, counts *decode.Counts, log *slog.L
 		Turns:   l.turns,
 		Cores:   runtime.GOMAXPROCS(0),
 		Shedder: l.shedder,
+		Pulse:   time.Tick(downPulse),
 		Counts:  counts,
 		Timed:   func(spent time.Duration) { observe(worker.Batch{Faces: 1, Spent: spent}) },
 		Log:     log,

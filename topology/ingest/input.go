@@ -70,7 +70,7 @@ func withoutPath(err error) error {
 
 // settingsDigest sums up all that a user chose and that changes a source's rows.
 func (in *Ingest) settingsDigest(source spec.Source) string {
-	chosen := setting.Chosen(append(setting.RowValues(&source), setting.RowValues(&in.Spec.Stages)...)...)
+	chosen := setting.Chosen(append(setting.RowValues(&source), in.Spec.RowValues()...)...)
 	chosen["model"] = in.Plan.Model.Digest
 	chosen["duration"] = in.Duration.String()
 	return setting.Digest(chosen)

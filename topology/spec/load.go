@@ -114,13 +114,16 @@ func brokers(list string) (string, error) {
 	return strings.Join(urls, ","), nil
 }
 
-// checkPlan checks what depends on the model: the stages against each other, and then the sinks.
+// checkPlan checks what depends on the model: the stages against each other, and then the rules and the sinks.
 func (r *reader) checkPlan(s *Spec) {
 	model := &SettingsOf[infer.Settings](&s.Stages).Model
 	if *model != "" && !expression.BuiltIn(*model) {
 		*model = r.path(*model)
 	}
 	plan, err := s.Stages.Plan()
+	if err == nil {
+		r.checkRules(s, plan.Run.Labels)
+	}
 	broken := s.SettleSinks(plan.Run)
 	if rule, ok := errors.AsType[setting.Error](err); ok {
 		broken = append(broken, rule)

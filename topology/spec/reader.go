@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
@@ -59,8 +60,12 @@ func (r *reader) read(node *yaml.Node, key setting.Key, path string) {
 	case node.Tag == "!!null": // as if left out
 	case key.Value.Kind() == reflect.Slice:
 		r.readList(node, key, path)
+	case key.Value.Kind() == reflect.Map:
+		r.readNamed(node, key, path)
 	case node.Kind != yaml.ScalarNode:
 		r.fail(path, "must be one value, not a list or a mapping; put quotes around text that starts with [ or {")
+	case !strings.HasPrefix(node.Tag, "!!"):
+		r.fail(path, "starts with !, which YAML takes for a tag; put quotes around it")
 	default:
 		r.readScalar(node.Value, key, path)
 	}
@@ -199,8 +204,7 @@ func (r *reader) readList(node *yaml.Node, list setting.Key, path string) {
 		r.fail(path, "must be a list")
 		return
 	}
-	if limit, err := strconv.Atoi(list.Tag.Get("max")); err == nil && len(node.Content) > limit {
-		r.fail(path, "has %d entries, and the limit is %d", len(node.Content), limit)
+	if r.tooMany(len(node.Content), list, path) {
 		return
 	}
 	for i, entry := range node.Content {
@@ -216,6 +220,44 @@ func (r *reader) readList(node *yaml.Node, list setting.Key, path string) {
 		r.read(entry, element, place)
 		list.Value.Set(reflect.Append(list.Value, element.Value))
 	}
+}
+
+// readNamed reads a mapping whose keys are the user's own names.
+func (r *reader) readNamed(node *yaml.Node, named setting.Key, path string) {
+	const longestName = 64
+	if node.Kind != yaml.MappingNode {
+		r.fail(path, "must be a mapping, with a name for each entry")
+		return
+	}
+	if r.tooMany(len(node.Content)/2, named, path) {
+		return
+	}
+	named.Value.Set(reflect.MakeMap(named.Value.Type()))
+	for pair := range slices.Chunk(node.Content, 2) {
+		name := pair[0].Value
+		if name == "" || name == "<<" || utf8.RuneCountInString(name) > longestName {
+			r.fail(path, "needs a name of 1 to %d characters for each entry, and takes no <<", longestName)
+			continue
+		}
+		place := join(path, name)
+		r.lines[place] = pair[0].Line
+		if named.Value.MapIndex(reflect.ValueOf(name)).IsValid() {
+			r.fail(place, "is given twice")
+		}
+		entry := setting.Key{Value: reflect.New(named.Value.Type().Elem()).Elem()}
+		r.read(pair[1], entry, place)
+		named.Value.SetMapIndex(reflect.ValueOf(name), entry.Value)
+	}
+}
+
+// tooMany refuses more entries than a key takes.
+func (r *reader) tooMany(entries int, key setting.Key, path string) bool {
+	limit, err := strconv.Atoi(key.Tag.Get("max"))
+	if err != nil || entries <= limit {
+		return false
+	}
+	r.fail(path, "has %d entries, and the limit is %d", entries, limit)
+	return true
 }
 
 // path resolves a path that stands in the file.

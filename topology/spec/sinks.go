@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -113,6 +114,18 @@ func (s site) Brokers(urls string) (string, error) {
 		return s.NATS, nil
 	}
 	return brokers(urls)
+}
+
+func (site) URL(raw string, schemes ...string) (*url.URL, error) {
+	full, _, err := address(raw, schemes...)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := url.Parse(full)
+	if err != nil {
+		return nil, errors.New("is not a URL")
+	}
+	return parsed, nil
 }
 
 func (s site) RowsSubject() string { return link.RowsSubject(s.Name, "*") }

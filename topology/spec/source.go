@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ type Source struct {
 	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
 	Zones     Zones         `yaml:"zones" rows:"true"`
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
-	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets 12 s more."`
+	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets a segment and a half more."`
 
 	Certificate setting.Path `yaml:"certificate" doc:"For rtsps and https: a PEM file with the camera's own certificate, or with an authority that the system does not know."`
 
@@ -49,26 +50,39 @@ func (s Source) Camera() video.Camera {
 
 // Zones narrow a source to parts of its frame.
 type Zones struct {
-	Watch  []Polygon `yaml:"watch" max:"64" doc:"Only faces whose centre is in one of these count."`
-	Ignore []Polygon `yaml:"ignore" max:"64" doc:"Faces whose centre is in one of these do not count."`
+	Watch  []Polygon          `yaml:"watch" max:"64" doc:"Only faces whose centre is in one of these count."`
+	Ignore []Polygon          `yaml:"ignore" max:"64" doc:"Faces whose centre is in one of these do not count."`
+	Areas  map[string]Polygon `yaml:"areas" max:"64" doc:"Places by name, for visits, windows and rules. They may overlap, and change nothing about which faces count."`
 }
 
 // Polygon lists corners as [x, y], in shares of the frame's width and height.
 type Polygon [][]float64
 
+func (p Polygon) zone() (zone detect.Zone) {
+	for _, corner := range p {
+		zone = append(zone, codecs.Point{X: corner[0], Y: corner[1]})
+	}
+	return zone
+}
+
+// inFrame returns the zones as the detect stage takes them.
+func (z Zones) inFrame() detect.Zones {
+	zones := detect.Zones{Areas: map[string]detect.Zone{}}
+	for _, polygon := range z.Watch {
+		zones.Watch = append(zones.Watch, polygon.zone())
+	}
+	for _, polygon := range z.Ignore {
+		zones.Ignore = append(zones.Ignore, polygon.zone())
+	}
+	for name, polygon := range z.Areas {
+		zones.Areas[name] = polygon.zone()
+	}
+	return zones
+}
+
 // Filter returns what the detect stage needs to know of the source.
 func (s Source) Filter() detect.Filter {
-	zones := func(polygons []Polygon) (all []detect.Zone) {
-		for _, polygon := range polygons {
-			var zone detect.Zone
-			for _, corner := range polygon {
-				zone = append(zone, codecs.Point{X: corner[0], Y: corner[1]})
-			}
-			all = append(all, zone)
-		}
-		return all
-	}
-	return detect.Filter{MinFace: s.MinFace, Zones: detect.Zones{Watch: zones(s.Zones.Watch), Ignore: zones(s.Zones.Ignore)}}
+	return detect.Filter{MinFace: s.MinFace, Zones: s.Zones.inFrame()}
 }
 
 func (r *reader) checkSources(sources []Source) {
@@ -76,8 +90,7 @@ func (r *reader) checkSources(sources []Source) {
 	for i := range sources {
 		s := &sources[i]
 		path := fmt.Sprintf("sources[%d]", i)
-		r.checkZones(path+".zones.watch", s.Zones.Watch)
-		r.checkZones(path+".zones.ignore", s.Zones.Ignore)
+		r.checkZones(path+".zones", s.Zones)
 		r.checkURL(s, path+".url")
 		other, taken := first[s.Name]
 		switch {
@@ -109,12 +122,22 @@ func (r *reader) checkURL(s *Source, path string) {
 	}
 }
 
-func (r *reader) checkZones(path string, zones []Polygon) {
+func (r *reader) checkZones(path string, zones Zones) {
+	for i, polygon := range zones.Watch {
+		r.checkPolygon(fmt.Sprintf("%s.watch[%d]", path, i), polygon)
+	}
+	for i, polygon := range zones.Ignore {
+		r.checkPolygon(fmt.Sprintf("%s.ignore[%d]", path, i), polygon)
+	}
+	for _, name := range slices.Sorted(maps.Keys(zones.Areas)) {
+		r.checkPolygon(path+".areas."+name, zones.Areas[name])
+	}
+}
+
+func (r *reader) checkPolygon(path string, polygon Polygon) {
 	const maxCorners = 256
-	for i, zone := range zones {
-		wrong := func(c []float64) bool { return len(c) != 2 || min(c[0], c[1]) < 0 || max(c[0], c[1]) > 1 }
-		if len(zone) < 3 || len(zone) > maxCorners || slices.ContainsFunc(zone, wrong) {
-			r.fail(fmt.Sprintf("%s[%d]", path, i), "must list 3 to %d corners as [x, y], each a share of the frame from 0 to 1", maxCorners)
-		}
+	wrong := func(c []float64) bool { return len(c) != 2 || min(c[0], c[1]) < 0 || max(c[0], c[1]) > 1 }
+	if len(polygon) < 3 || len(polygon) > maxCorners || slices.ContainsFunc(polygon, wrong) {
+		r.fail(path, "must list 3 to %d corners as [x, y], each a share of the frame from 0 to 1", maxCorners)
 	}
 }

@@ -2,7 +2,10 @@
 // declared with the tags of package setting.
 package spec
 
-import "mien/internal/setting"
+import (
+	"mien/internal/setting"
+	"mien/stages/rules"
+)
 
 // Spec is a topology.
 type Spec struct {
@@ -15,6 +18,7 @@ type Spec struct {
 	TLS             Certificate  `yaml:"tls"`
 	Hosts           []string     `yaml:"hosts" max:"64" doc:"The names by which http is reached, besides the host's own."`
 	Sources         []Source     `yaml:"sources" required:"true" max:"4096"`
+	Rules           []rules.Rule `yaml:"rules" max:"1024"`
 	Stages          Stages       `yaml:"stages"`
 	Sinks           []Sink       `yaml:"sinks" required:"true" max:"16"`
 }
@@ -30,6 +34,13 @@ type TLS struct {
 type Certificate struct {
 	Cert setting.Path `yaml:"cert" doc:"The certificate that http and Flight serve TLS with."`
 	Key  setting.Path `yaml:"key" doc:"Its key."`
+}
+
+// RowValues returns the values that change rows, besides those of each source.
+func (s *Spec) RowValues() []setting.RowValue {
+	return append(setting.RowValues(&s.Stages), setting.RowValues(&struct {
+		Rules []rules.Rule `yaml:"rules" rows:"true"`
+	}{s.Rules})...)
 }
 
 // Split returns the sources that are cameras, and the others.
