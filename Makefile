@@ -9,7 +9,7 @@ RUNTIME := $(ENV)/lib/libonnxruntime.so
 DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
 # The packages whose tests run under the race detector.
-CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live subject)
+CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live mqtt outbox subject)
 
 # The environment's CONDA does not count: on GitHub's runners it names a folder.
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
@@ -24,7 +24,7 @@ endif
 
 export MIEN_DATA
 # The pinned tools come before the system's, whose FFmpeg may be of any age.
-export PATH := $(TOOLS)/bin:$(DEPS)/python/bin:$(ENV)/bin:$(PATH)
+export PATH := $(TOOLS)/bin:$(TOOLS)/sbin:$(DEPS)/python/bin:$(ENV)/bin:$(PATH)
 export PKG_CONFIG := $(ENV)/bin/pkg-config
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 export CGO_ENABLED := 1

@@ -5,5 +5,6 @@ dependencies:
   - golangci-lint=2.12.2
   - mediamtx=1.17.1
   - docker-compose=5.5.1
+  - mosquitto=2.0.20
   - prometheus=2.34.0
   - mesa-lavapipe=26.2.3

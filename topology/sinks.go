@@ -60,7 +60,7 @@ func (p *process) commit(ctx context.Context, existing files.Existing) error {
 var errWriting = errors.New("cannot write the results")
 
 func (p *process) serveSinks(ctx context.Context, run codecs.Run, ledger delivery.Ledger, stored sinks.Reader) error {
-	var opened sinkList
+	var opened, ahead, after sinkList
 	for _, declared := range p.spec.Sinks {
 		if declared.Declaration.Open == nil { // a folder
 			continue
@@ -70,14 +70,20 @@ func (p *process) serveSinks(ctx context.Context, run codecs.Run, ledger deliver
 			return errors.Join(fmt.Errorf("the %s sink does not start: %w", declared.Type, err), opened.Close())
 		}
 		opened = append(opened, sink)
+		if declared.Declaration.Ahead {
+			ahead = append(ahead, sink)
+		} else {
+			after = append(after, sink)
+		}
 	}
 	committer := delivery.Committer{
 		Fabric:    p.fabric,
 		Clustered: p.cluster != nil,
 		Run:       run.ID,
 		Ledger:    ledger,
-		Sink:      slices.Concat(sinkList{sinks.Func(p.board.Write)}, p.Sinks, opened),
-		Observe:   p.Metrics.Sinks(),
+		Sink:      slices.Concat(sinkList{sinks.Func(p.board.Write)}, p.Sinks, after),
+		Ahead:     ahead,
+		Observe:   p.Metrics.Sinks(run.Labels),
 	}
 	if err := cmp.Or(committer.Serve(ctx), opened.Close()); err != nil {
 		return fmt.Errorf("%w: %w", errWriting, err)
@@ -115,18 +121,31 @@ func (p *process) openFolder(ctx context.Context, existing files.Existing, run c
 
 func (p *process) sinkEnv(sink spec.Sink, run codecs.Run, stored sinks.Reader) sinks.Env {
 	return sinks.Env{
-		Type:   sink.Type,
-		Run:    run,
-		Access: p.spec.Access(),
-		Log:    p.Log,
-		Missed: p.Metrics.Missed(sink.Type),
-		Stored: stored,
+		Type:     sink.Type,
+		Pipeline: p.spec.Name,
+		Private:  p.privateFolder(),
+		Alone:    len(p.spec.Sinks) == 1,
+		Run:      run,
+		Access:   p.spec.Access(),
+		Log:      p.Log,
+		Missed:   p.Metrics.Missed(sink.Type),
+		Stored:   stored,
 		Connect: func(urls string, retain time.Duration) (sinks.Broker, error) {
 			config := Broker(p.spec, p.Log)
 			config.URLs = urls
 			return link.OpenRows(config, retain, len(run.Descriptors) > 0)
 		},
 	}
+}
+
+// privateFolder returns where the first of the topology's folders keeps what is no table, or "".
+func (p *process) privateFolder() string {
+	for _, sink := range p.spec.Sinks {
+		if settings, ok := sink.Settings.(*files.Settings); ok {
+			return settings.Private()
+		}
+	}
+	return ""
 }
 
 // sinkList is several sinks as one.

@@ -6,8 +6,10 @@ import (
 	"mien/sinks"
 	"mien/sinks/files"
 	"mien/sinks/flight"
+	"mien/sinks/mqtt"
 	"mien/sinks/pipe"
 	"mien/sinks/subject"
+	"mien/sinks/webhook"
 	"mien/stages"
 	"mien/stages/describe"
 	"mien/stages/infer"
@@ -29,4 +31,6 @@ var Sinks = []sinks.Declaration{
 	pipe.Declaration,
 	subject.Declaration,
 	flight.Declaration,
+	webhook.Declaration,
+	mqtt.Declaration,
 }
