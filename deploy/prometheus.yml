@@ -1,5 +1,6 @@
 global:
   scrape_interval: 5s
+rule_files: [alerts.yml]
 scrape_configs:
   - job_name: mien
     authorization: {credentials_file: /run/secrets/token}

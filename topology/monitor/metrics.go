@@ -25,6 +25,7 @@ type Metrics struct {
 	errors, faces, missed *prometheus.CounterVec
 	// cameras has the *decode.Counts of each camera that this process reads, by name.
 	cameras sync.Map
+	zones   *zones
 }
 
 // NewMetrics returns those of a run that has not begun.
@@ -38,7 +39,10 @@ func NewMetrics() *Metrics {
 	counter := func(name, label, help string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
+	zones := &zones{cameras: map[string]presences{}}
+	registry.MustRegister(zones)
 	return &Metrics{
+		zones:    zones,
 		registry: registry,
 		seconds: histogram("mien_stage_seconds", "stage", "Time that a stage spent on a batch.",
 			prometheus.ExponentialBuckets(0.0001, 3, 10)),
@@ -77,16 +81,20 @@ func (m *Metrics) Stage(name string) func(worker.Batch) {
 	}
 }
 
-// Sinks returns the function that counts what the sinks store.
-func (m *Metrics) Sinks() func(written []*codecs.Frame, behind int, spent time.Duration) {
+// Sinks returns the function that counts what the sinks store, for a model with these labels.
+func (m *Metrics) Sinks(labels []string) func(written []*codecs.Frame, behind int, spent time.Duration) {
+	m.zones.mutex.Lock()
+	defer m.zones.mutex.Unlock()
+	m.zones.labels = labels
 	observe := m.Stage(delivery.Sinks)
 	return func(written []*codecs.Frame, behind int, spent time.Duration) {
 		observe(worker.Batch{Faces: len(written), Behind: behind, Spent: spent})
 		for _, f := range written {
+			m.zones.note(f)
 			if f.End != nil {
 				m.faces.DeleteLabelValues(f.Name)
 				m.delay.DeleteLabelValues(f.Name)
-			} else if f.Time != 0 {
+			} else if f.Time != 0 && !f.Down {
 				m.faces.WithLabelValues(f.Name).Add(float64(len(f.Faces)))
 				m.delay.WithLabelValues(f.Name).Observe(time.Since(f.Arrival()).Seconds())
 			}
@@ -101,12 +109,7 @@ func (m *Metrics) AddCamera(name string, counts *decode.Counts) (remove func()) 
 		options := prometheus.CounterOpts{Name: "mien_camera_frames_" + what + "_total", Help: help, ConstLabels: labels}
 		return prometheus.NewCounterFunc(options, func() float64 { return float64(count.Load()) })
 	}
-	up := func() float64 {
-		if counts.Health().State == decode.Up {
-			return 1
-		}
-		return 0
-	}
+	up := func() float64 { return oneIf(counts.Health().State == decode.Up) }
 	all := []prometheus.Collector{
 		counter("received", "Frames that arrived.", &counts.Received),
 		counter("analysed", "Frames that reached the sinks.", &counts.Analysed),
