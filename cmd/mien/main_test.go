@@ -185,7 +185,7 @@ func sameRows(t testing.TB, want, got string) {
 		}
 		a := kit.Without(kit.Rows(t, want, table), "run")
 		b := kit.Without(kit.Rows(t, got, table), "run")
-		require.True(t, len(a) > 0 || table == "episodes", table)
+		require.True(t, len(a) > 0 || slices.Contains([]string{"episodes", "visits", "events"}, table), table)
 		require.Equal(t, len(a), len(b), table)
 		for i := range a {
 			require.Equal(t, a[i], b[i], table)

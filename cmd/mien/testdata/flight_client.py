@@ -31,7 +31,7 @@ refused(pa.ArrowInvalid, "no table", lambda: get(table="../faces"))
 refused(pa.ArrowInvalid, "unknown field", lambda: get(table="faces", strem="a"))
 
 tables = {info.descriptor.path[0].decode(): info for info in client.list_flights(options=options)}
-assert list(tables) == ["frames", "faces", "episodes", "windows"]
+assert list(tables) == ["frames", "faces", "tracks", "episodes", "windows", "visits", "events"]
 
 abandoned = get(table="faces", live=True)
 live, rows = get(table="faces", stream="a", live=True), []
