@@ -33,6 +33,8 @@ type training struct {
 	augment                             float64
 	// given has the values of the flags that take the place of the recipe's.
 	given map[*pflag.Flag]string
+	// fromLabels are those of the model to start from.
+	fromLabels []string
 }
 
 func trainCommand() *cobra.Command {
@@ -44,8 +46,8 @@ func trainCommand() *cobra.Command {
 saved to FILE.onnx.checkpoint, for --resume. With --folds, it trains a model for each group of subjects,
 scores it on that group, and keeps none.
 
-With --from and fewer than ` + strconv.Itoa(train.FewFaces) + ` training faces, the recipe is tune, which trains only the last layer. A label
-that the starting model has keeps its weights. If the result does worse on validation, a warning says so.
+With --from and fewer than ` + strconv.Itoa(train.FewFaces) + ` training faces, only the last layer is trained: by the recipe tune, or by
+relabel if a label is new to the starting model. If the result does worse on validation, a warning says so.
 
 ` + dataHelp,
 		Example: `  mien train fer2013 -o my-model.onnx --epochs 25
@@ -72,7 +74,7 @@ that the starting model has keeps its weights. If the result does worse on valid
 	flags.StringVar(&t.sheet, "sheet", "", "draw what the generator makes of held-back faces in this PNG `file`")
 	flags.BoolVar(&t.overwrite, "overwrite", false, "let --sheet replace a file that this command did not write")
 	flags.StringVar(&t.method, "recipe", "", "the `name` of an optimiser with its augmentation: "+strings.Join(slices.Sorted(maps.Keys(train.Methods)), ", ")+
-		" (default "+train.Usual+", or "+train.Tune+")")
+		" (default "+train.Usual+", but see --from above)")
 	flags.IntVar(&t.Epochs, "epochs", 0, "passes over the training faces (default the recipe's)")
 	flags.IntVar(&t.Batch, "batch", 0, "faces in a step (default the recipe's)")
 	flags.Float64Var(&t.Rate, "rate", 0, "the highest learning rate (default the recipe's)")
@@ -141,6 +143,7 @@ func (t *training) follow(recipe string) {
 // settleFrom takes the network of the model to start from, unless another is named.
 func (t *training) settleFrom(flags *pflag.FlagSet) error {
 	_, card, err := expression.Read(t.From)
+	t.fromLabels = card.Labels
 	switch {
 	case err != nil:
 		return err
@@ -183,9 +186,11 @@ func (t *training) run(ctx context.Context, data string) (err error) {
 	}
 	fmt.Println(printable(t.Data.String()))
 	warnOfNullValence(t.Data.Labels)
-	if t.method == "" && t.From != "" && !expression.IsSVM(t.Model) && len(t.Data.Train) < train.FewFaces {
-		fmt.Printf("with so few faces, only the last layer is trained; --recipe %s trains all\n", train.Usual)
-		t.follow(train.Tune)
+	if t.method == "" && t.From != "" && !expression.IsSVM(t.Model) {
+		t.follow(train.MethodFrom(t.fromLabels, t.Data))
+	}
+	if t.LastLayer {
+		fmt.Printf("only the last layer is trained; --recipe %s trains all\n", train.Usual)
 	}
 	defer t.showProgress().clear()
 	switch {

@@ -52,7 +52,7 @@ func TestFineTuningSaysWhetherItHelped(t *testing.T) {
 	dir, out := labelledPhotos(t, "Sad", "happy"), t.TempDir()
 	train := []string{"train", dir, "--from", expression.Default, "--epochs", "1", "--threads", "1", "-o"}
 	said := mien(t, 0, append(train, out+"/mine.onnx")...)
-	require.Regexp(t, `(?s)of happiness, sadness\n.*only the last layer.* starts at \d+.*N = 6.*ends at 100.0%`, said.stdout.String())
+	require.Regexp(t, `(?s)of happiness, sadness\n.*only the last layer.* starts at \d+.*N = 6.*ends at \d+`, said.stdout.String())
 	require.Empty(t, said.stderr.String())
 	require.Greater(t, faces(t, kit.Sample(t, kit.Portrait), "--model", out+"/mine.onnx")[0].Num("valence"), 0.5)
 

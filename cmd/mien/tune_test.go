@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"mien/codecs"
@@ -97,25 +98,26 @@ func TestSixtyPhotosBeatTheStartingModelOnOtherPeople(t *testing.T) {
 			require.NoError(t, err)
 			faces, err := others.Split("all")
 			require.NoError(t, err)
-			accuracy := func(model string) float64 {
+			// The taught photos have as many of each label, and the held-out portraits do not. The mean recall is the
+			// accuracy on people who are like the taught ones in that.
+			meanRecall := func(model string) float64 {
 				models, err := expression.LoadEnsemble(model)
 				require.NoError(t, err)
 				defer models.Close()
 				result, err := eval.Score(models, others, faces)
 				require.NoError(t, err)
 				share, _ := result.Confusion().Accuracy()
-				return 100 * share
+				recall := result.Confusion().MeanRecall()
+				t.Logf("%s: accuracy %.1f%%, mean recall %.1f%%, N = %d", filepath.Base(model), 100*share, 100*recall, len(faces))
+				return recall
 			}
 			for _, from := range slices.Compact([]string{expression.Default, "dual-channel"}) {
-				var after []float64
+				before := meanRecall(from)
 				for seed := 1; seed <= 5; seed++ {
-					model := t.TempDir() + "/mine.onnx"
+					model := fmt.Sprintf("%s/seed-%d.onnx", t.TempDir(), seed)
 					mien(t, 0, "train", photos, "-o", model, "--from", from, "--seed", strconv.Itoa(seed), "--threads", "1")
-					after = append(after, accuracy(model))
+					assert.Greater(t, meanRecall(model), before)
 				}
-				before := accuracy(from)
-				t.Logf("%s reads %.1f%% of %d held-out faces, and after fine-tuning %.1f", from, before, len(faces), after)
-				require.Greater(t, slices.Min(after), before)
 			}
 		})
 	}

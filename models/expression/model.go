@@ -44,14 +44,15 @@ func open(file []byte, card Card, device inference.Device) (m *Model, err error)
 		}
 	}
 	m.Bytes = len(file)
-	inputs, outputs := card.Descriptors, []string{output}
+	load, inputs, outputs := inference.Open, card.Descriptors, []string{output}
 	if card.Imported != nil {
+		load = inference.OpenForeign
 		inputs, outputs = []string{nn.WrapperInput}, []string{nn.WrapperOutput}
 		if card.Imported.Unbatched && device != inference.CPU {
 			m.turn = new(sync.Mutex)
 		}
 	}
-	if m.session, err = inference.Open(file, device, inputs, outputs); err != nil {
+	if m.session, err = load(file, device, inputs, outputs); err != nil {
 		return nil, err
 	}
 	// A network that does not fit its card fails here, and not on the first face.

@@ -6,9 +6,25 @@ import (
 
 	"mien/codecs"
 	"mien/models/backbone"
+	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/nn"
 )
+
+// FewFaces is the number of training faces below which training all of a network makes it forget more than it learns.
+const FewFaces = 5000
+
+// MethodFrom names the method that suits a set, for a run that starts from a model with these labels.
+func MethodFrom(labels []string, set *dataset.Set) string {
+	isNew := func(label string) bool { return codecs.LabelIndex(labels, label) < 0 }
+	switch {
+	case len(set.Train) >= FewFaces:
+		return Usual
+	case slices.ContainsFunc(set.Labels, isNew):
+		return Relabel
+	}
+	return Tune
+}
 
 // inherit takes the weights of another model: for an SVM its backbone, and else all but those of the
 // labels that it lacks.

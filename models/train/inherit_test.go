@@ -40,3 +40,10 @@ func TestTuningKeepsWhatAModelKnowsOfItsLabels(t *testing.T) {
 		require.InEpsilon(t, before[3]/before[0], after[0]/after[2], 1e-3, name)
 	}
 }
+
+func TestMethodFollowsTheFacesAndTheirLabels(t *testing.T) {
+	few := &dataset.Set{Labels: []string{"happiness", "sadness"}, Train: make([]dataset.Sample, 60)}
+	require.Equal(t, train.Tune, train.MethodFrom([]string{"sad", "neutral", "happy"}, few))
+	require.Equal(t, train.Relabel, train.MethodFrom([]string{"neutral", "happiness"}, few))
+	require.Equal(t, train.Usual, train.MethodFrom(nil, &dataset.Set{Train: make([]dataset.Sample, train.FewFaces)}))
+}

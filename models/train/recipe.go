@@ -43,21 +43,26 @@ type Method struct {
 	LastLayer bool
 }
 
-// Usual names our method, and Tune the one that adapts a trained model to a few faces.
+// Usual names our method. Tune adapts a trained model to a few faces, and Relabel also teaches it new labels.
 const (
-	Usual = "mien"
-	Tune  = "tune"
+	Usual   = "mien"
+	Tune    = "tune"
+	Relabel = "relabel"
 )
 
-// FewFaces is the number of training faces below which Tune is the safer way to go on from a trained model.
-const FewFaces = 5000
+// lastLayer returns the method that trains only the last layer, at this rate.
+func lastLayer(rate float64) Method {
+	return Method{Optimiser: adamW, Epochs: 30, Batch: 8, Rate: rate, Momentum: 0.9, LastLayer: true,
+		Augmentation: Augmentation{Turn: 7, Zoom: 0.07, Shift: 0.03, Gamma: 0.2}}
+}
 
 // Methods has ours, and each paper's. Where a paper gives no number of epochs or batch size, ours stands.
 var Methods = map[string]Method{
 	Usual: {Optimiser: adamW, Epochs: 60, Batch: 64, Rate: 0.004, Decay: 0.05, Momentum: 0.9,
 		Augmentation: Augmentation{Turn: 14, Zoom: 0.15, Stretch: 0.05, Shift: 0.07, Gamma: 0.35, Dim: 0.5, Noisy: 0.15, Erased: 0.4}},
-	Tune: {Optimiser: adamW, Epochs: 30, Batch: 8, Rate: 0.003, Momentum: 0.9, LastLayer: true,
-		Augmentation: Augmentation{Turn: 7, Zoom: 0.07, Shift: 0.03, Gamma: 0.2}},
+	// Weights that are nearly right need small steps: large ones learn how often the few faces have each label.
+	Tune:    lastLayer(0.0005),
+	Relabel: lastLayer(0.003),
 	"dual-channel": {Optimiser: sgd, Epochs: 150, Batch: 128, Rate: 0.01, Decay: 5e-4, Momentum: 0.9, Hold: 50, Every: 5, Fall: 0.9,
 		Augmentation: Augmentation{Shift: 2.0 / 48}},
 	"pal": {Optimiser: adam, Epochs: 40, Batch: 32, Rate: 0.001, Decay: 5e-4, Momentum: 0.9, Every: 10, Fall: 0.5,
@@ -77,7 +82,7 @@ func (r Recipe) Check() error {
 		return errors.New("training needs 1 epoch or more, a batch of 2 or more, a rate above 0, a decay of 0 or more, and a balance and noise from 0 to 1")
 	}
 	if r.LastLayer && r.From == "" {
-		return errors.New("the recipe tune trains only the last layer, and so needs --from")
+		return errors.New("this recipe trains only the last layer, and so needs --from")
 	}
 	if !(r.Steady >= 0 && r.Steady <= 10) {
 		return errors.New("--steady must be from 0 to 10")
