@@ -133,11 +133,10 @@ func TestSVMOnAFineTunedResNetAndAHistogram(t *testing.T) {
 
 func TestEveryRecipeLearns(t *testing.T) {
 	for _, method := range train.Methods {
-		j := job(t, 1)
-		if method.LastLayer {
-			start, _ := learn(t, j)
-			j.From = kit.Write(t, t.TempDir()+"/start.onnx", string(start))
+		if method.LastLayer { // It needs a model to start from, and has tests of its own.
+			continue
 		}
+		j := job(t, 1)
 		j.Method = method
 		j.Epochs, j.Batch, j.Balance = 6, 8, 0.5
 		learn(t, j)
