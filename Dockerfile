@@ -1,5 +1,5 @@
 # docker build --build-arg GPU=cuda adds ONNX Runtime's CUDA provider.
-FROM golang:1.26-bookworm AS build
+FROM golang:1.27-bookworm AS build
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/micromamba
 WORKDIR /opt/mien
 COPY . .

@@ -27,6 +27,8 @@ export MIEN_DATA
 export PATH := $(TOOLS)/bin:$(TOOLS)/sbin:$(DEPS)/python/bin:$(ENV)/bin:$(PATH)
 export PKG_CONFIG := $(ENV)/bin/pkg-config
 export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
+# CGO_LDFLAGS names this folder. Go refuses it from pkg-config, because libgcc_s.so in it is a linker script.
+export PKG_CONFIG_SYSTEM_LIBRARY_PATH := $(ENV)/lib
 export CGO_ENABLED := 1
 export CGO_CPPFLAGS := -I$(ENV)/include
 # gocv's C++ is only glue, which is quicker to compile this way.
@@ -113,7 +115,7 @@ clean:
 
 toolchain:
 	@test "$$(uname -sm)" = "Linux x86_64" || { echo "Mien builds on Linux for x86-64; docs/install.md has the routes for Windows and macOS" >&2; exit 1; }
-	@$(call need,go,install Go 1.26 or later from https://go.dev/dl)
+	@$(call need,go,install Go 1.27 or later from https://go.dev/dl)
 	@$(call need,g++,install a C++ compiler; on Debian and Ubuntu that is the package build-essential)
 
 $(ENV)/ready: environment.yml | toolchain
@@ -123,15 +125,15 @@ $(ENV)/ready: environment.yml | toolchain
 
 $(DEPS)/files/ready: checksums.sha256 $(ENV)/ready
 	mkdir -p $(addprefix $(@D)/licenses/,onnxruntime onnxruntime-webgpu mediapipe) $(DEPS)/downloads
-	$(PIP_DOWNLOAD) onnxruntime==1.32.0 onnxruntime-ep-webgpu==0.5.0 mediapipe==0.10.21
+	$(PIP_DOWNLOAD) onnxruntime==1.32.0 onnxruntime-ep-webgpu==0.6.0 mediapipe==0.10.21
 	cd $(DEPS)/downloads && PATH=$(ENV)/bin:$$PATH npm pack --silent @mediapipe/face_detection@0.4.1646425229 >/dev/null
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D) onnxruntime/capi/libonnxruntime.so.1.32.0
-	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D) onnxruntime_ep_webgpu/libonnxruntime_providers_webgpu.so
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.6.0-*.whl $(@D) onnxruntime_ep_webgpu/libonnxruntime_providers_webgpu.so
 	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D) \
 		mediapipe/modules/face_landmark/face_landmark.tflite mediapipe/modules/iris_landmark/iris_landmark.tflite
 	@$(UNZIP) $(DEPS)/downloads/onnxruntime-1.32.0-*.whl $(@D)/licenses/onnxruntime onnxruntime/LICENSE onnxruntime/ThirdPartyNotices.txt
-	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.5.0-*.whl $(@D)/licenses/onnxruntime-webgpu \
-		$(addprefix onnxruntime_ep_webgpu-0.5.0.dist-info/licenses/,LICENSE ThirdPartyNotices.txt)
+	@$(UNZIP) $(DEPS)/downloads/onnxruntime_ep_webgpu-0.6.0-*.whl $(@D)/licenses/onnxruntime-webgpu \
+		$(addprefix onnxruntime_ep_webgpu-0.6.0.dist-info/licenses/,LICENSE ThirdPartyNotices.txt)
 	@$(UNZIP) $(DEPS)/downloads/mediapipe-0.10.21-*.whl $(@D)/licenses/mediapipe mediapipe-0.10.21.dist-info/LICENSE
 	tar -xzf $(DEPS)/downloads/mediapipe-face_detection-*.tgz -C $(@D) --strip-components=1 package/face_detection_full_range.tflite
 	cd $(@D) && sha256sum --check --quiet $(CURDIR)/checksums.sha256
@@ -165,6 +167,7 @@ $(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
 	$(PYTHON) -m venv $(DEPS)/python
 	$(DEPS)/python/bin/pip install --quiet --requirement .ci/requirements.txt
 	go build -o $(TOOLS)/bin/nats-server github.com/nats-io/nats-server/v2
+	CGO_ENABLED=0 GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	touch $@
 
 $(DEPS)/peers/ready:

@@ -2,7 +2,6 @@
 name: mien-tools
 channels: [conda-forge]
 dependencies:
-  - golangci-lint=2.12.2
   - mediamtx=1.17.1
   - docker-compose=5.5.1
   - mosquitto=2.0.20

@@ -3,6 +3,7 @@
 package video
 
 /*
+#cgo CFLAGS: -std=gnu23
 #cgo pkg-config: libavformat libavcodec libavutil libswscale libssl libcrypto
 #include "ffmpeg.h"
 */

@@ -3,6 +3,7 @@
 package onednn
 
 /*
+#cgo CFLAGS: -std=gnu23
 #cgo LDFLAGS: -ldnnl -lgomp
 #include <omp.h>
 #include <stdlib.h>
