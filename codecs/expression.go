@@ -23,7 +23,7 @@ func expressionColumns(labels []string) []Column {
 	for i, label := range labels {
 		columns = append(columns, probability("p_"+label, "The probability of "+label+".", func(Floats) int { return i }))
 	}
-	return columns
+	return append(columns, arousal())
 }
 
 // The places in a face's Affect. A model that gives only one of the two leaves NaN in the other.

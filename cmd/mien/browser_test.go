@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/models/backbone/backbonetest"
 )
 
 // tab is a page in headless Chromium. Its test fails on any console message, and on any request that
@@ -183,6 +184,7 @@ func TestAnnotatedVideoPlaysInABrowser(t *testing.T) {
 
 func TestComparisonInABrowser(t *testing.T) {
 	path := t.TempDir() + "/compare.html"
+	backbonetest.Need(t, "resnet18")
 	mien(t, 0, "compare", labelledPhotos(t, "sadness", "happiness"), "dual-channel", "lbp-svm", "--sweep", "8", "--split", "all", "-o", path)
 	page := browse(t, "file://"+path)
 	for _, text := range []string{"Which to pick", "95% interval", "Salt and pepper, 15 dB", "16 px", "resnet18 + lbp", "Precision"} {

@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 	train.AddCommand(trainSignatureCommand())
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
 		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
-		modelsCommand(), train, evalCommand(), compareCommand(), benchCommand())
+		modelsCommand(), importCommand(), train, evalCommand(), compareCommand(), benchCommand())
 	return root
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	kit "mien/internal/testkit"
+	"mien/models/backbone/backbonetest"
 	"mien/models/expression"
 )
 
@@ -183,6 +184,7 @@ func TestDescriptorsAreWrittenOnRequest(t *testing.T) {
 }
 
 func TestEveryListedModelReadsASmile(t *testing.T) {
+	backbonetest.Need(t, "resnet18")
 	listing := mien(t, 0, "models").stdout.String()
 	for _, name := range expression.Names() {
 		require.Regexp(t, name+` +\d+\.\d MB .* px +\d\d\.\d% on FER\+ validation, N = 3199 +\d+\.\d\d\n`, listing)
