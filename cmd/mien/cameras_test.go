@@ -229,6 +229,8 @@ func TestTrialKilledLiveProcessKeepsItsRows(t *testing.T) {
 	episodes := kit.By[string](kit.Rows(t, p.out, "episodes"), "run")[rows[0].Text("run")]
 	require.NotEmpty(t, episodes)
 	require.Equal(t, before[len(before)-1]["pts"], episodes[len(episodes)-1]["end"], "her smile is closed at the last stored frame")
+	tracks := kit.By[string](kit.Rows(t, p.out, "tracks"), "run")[rows[0].Text("run")]
+	require.Equal(t, before[len(before)-1]["pts"], tracks[len(tracks)-1]["end"], "and so is her track")
 	t.Logf("the last row before the kill is %.2f s older than it", float64(killed.UnixMicro())/1e6-before[len(before)-1].Num("time"))
 }
 

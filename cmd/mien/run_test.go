@@ -18,7 +18,7 @@ import (
 func TestClipBecomesTablesThatPyarrowReads(t *testing.T) {
 	dir := t.TempDir()
 	summary := mien(t, 0, "run", kit.Sample(t, kit.Clip), "-o", dir).stdout.String()
-	require.Regexp(t, `(?s)frames +472\nfaces +472\ntracks +1\nepisodes +\d\n.*happiness +\d+\.\d%.*frames/s.*`+dir, summary)
+	require.Regexp(t, `(?s)frames +472\nfaces +472\npeople +1\ntracks +1\nepisodes +\d\n.*happiness +\d+\.\d%.*frames/s.*`+dir, summary)
 	empty := analyse(t, kit.Sample(t, kit.NoFace))
 	spawn(t, exec.Command("python", "testdata/read_tables.py", dir, empty)).wait(0)
 }

@@ -71,6 +71,8 @@ func newShortForm() *shortForm {
 	flags.Var(flagFor(&s.source, "fps"), "fps", "analyse `N` frames for each second, not all")
 	flags.Var(flagFor(&s.source, "min_face"), "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	flags.Var(flagFor(&s.source, "fov"), "fov", "the field of view along the frame's long side, in `degrees`")
+	flags.Var(flagFor(&s.source, "remember"), "remember",
+		"the `time` for which a camera knows a person who has left; 0 makes each track a person, in a file too")
 	flags.Var(flagFor(&s.source, "certificate"), "certificate",
 		"trust this PEM `file` for rtsps and https: a camera's own certificate, or its authority")
 	flags.Var(workers, "workers", "`N` workers for each stage (default one for each core)")

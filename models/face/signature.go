@@ -1,6 +1,7 @@
 package face
 
 import (
+	_ "embed"
 	"math"
 	"sync"
 
@@ -77,6 +78,14 @@ func NewSigner(file []byte, device inference.Device) (*Signer, error) {
 	}
 	return &Signer{session: session, scratch: sync.Pool{New: newSignerScratch}}, nil
 }
+
+// signatureFile is made by models/remake.sh.
+//
+//go:embed signature.onnx
+var signatureFile []byte
+
+// OpenSigner loads the built-in signature network.
+func OpenSigner(device inference.Device) (*Signer, error) { return NewSigner(signatureFile, device) }
 
 // Close frees the network.
 func (n *Signer) Close() { n.session.Close() }

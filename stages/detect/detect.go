@@ -1,4 +1,5 @@
-// Package detect is the stage that finds faces, follows each from frame to frame, and cuts its patch.
+// Package detect is the stage that finds faces, follows each from frame to frame, tells whose it is, and cuts
+// its patch.
 // What it does depends on the frames and their timestamps alone, never on load.
 //
 // It always runs in the process that decodes, so that whole frames never cross a network.
@@ -25,7 +26,7 @@ const Name = "detect"
 // Settings are the stage's keys.
 type Settings struct {
 	Workers int              `yaml:"workers" min:"1" max:"256" doc:"Runs of its networks at once in each process. By default one for each core, and on a GPU 64."`
-	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector and the follower run."`
+	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector, the follower and the signature network run."`
 }
 
 // Count returns how many workers there are. On a GPU they mostly wait, and so make up its batches.
@@ -36,21 +37,24 @@ func (s Settings) Count() int {
 	return cmp.Or(s.Workers, 64)
 }
 
-// Networks find and fit faces. face.Detector and face.Follower have the contracts.
+// Networks find, fit and sign faces. face.Detector, face.Follower and face.Signer have the contracts.
 type Networks interface {
 	Detect(p *codecs.Picture, v face.View) ([]face.Detection, error)
 	Fit(p *codecs.Picture, r face.Region) (face.Sight, error)
+	Sign(p *codecs.Picture, mesh codecs.Mesh) (face.Signature, error)
 	Close()
 }
 
 type loaded struct {
 	*face.Detector
 	*face.Follower
+	*face.Signer
 }
 
 func (l loaded) Close() {
 	l.Detector.Close()
 	l.Follower.Close()
+	l.Signer.Close()
 }
 
 // Detector is what the streams of a process share. It is safe for concurrent use.
@@ -71,7 +75,13 @@ func Open(settings Settings) (*Detector, error) {
 		detector.Close()
 		return nil, err
 	}
-	return &Detector{loaded{detector, follower}, semaphore.NewWeighted(int64(settings.Count()))}, nil
+	signer, err := face.OpenSigner(settings.Device)
+	if err != nil {
+		detector.Close()
+		follower.Close()
+		return nil, err
+	}
+	return &Detector{loaded{detector, follower, signer}, semaphore.NewWeighted(int64(settings.Count()))}, nil
 }
 
 // Close frees the networks.
@@ -82,7 +92,10 @@ func (d *Detector) Stream(filter Filter, cuts ...stages.Cut) stages.Stage {
 	return &stream{
 		workers: d.workers,
 		scout:   &scout{networks: d.networks, filter: filter},
-		tracker: &tracker{networks: d.networks, filter: filter, cuts: cuts, helpers: d.workers},
+		tracker: &tracker{
+			networks: d.networks, filter: filter, cuts: cuts, helpers: d.workers,
+			people: people{remember: filter.Remember},
+		},
 	}
 }
 

@@ -23,10 +23,16 @@ const (
 type sighting struct {
 	box   codecs.Box
 	score float32
-	// fit is nil where the mesh does not fit. Otherwise region is where to try it next, and thumbnail shows that region.
-	fit       *face.Sight
-	region    face.Region
-	thumbnail *thumbnail
+	// fit is nil where the mesh does not fit. Otherwise region is where to try it next.
+	fit    *face.Sight
+	region face.Region
+	// colours are known where the mesh fits, and view if the face is clear and had to be signed.
+	colours colours
+	view    *appearance
+	// from is the track that was followed to it, if any.
+	from *track
+	// crowded is set if another face is so near that it may show in this one's crop.
+	crowded bool
 }
 
 // vouches reports whether the mesh fits so well that it shows a face.
@@ -53,8 +59,7 @@ func fitMesh(networks Networks, p *codecs.Picture, region face.Region, passes in
 		if fit.Score < fits {
 			return nil, nil
 		}
-		small, err := thumbnailOf(p, next)
-		return &sighting{box: fit.Box(), score: fit.Score, fit: &fit, region: next, thumbnail: small}, err
+		return &sighting{box: fit.Box(), score: fit.Score, fit: &fit, region: next, colours: coloursOf(p, fit.Mesh)}, nil
 	}
 }
 
@@ -71,8 +76,7 @@ func examine(networks Networks, p *codecs.Picture, d face.Detection) (*sighting,
 // The detector finds many such faces, but takes them for upright ones.
 func examineTurned(networks Networks, p *codecs.Picture, d face.Detection) (best *sighting, err error) {
 	for _, angle := range []float64{math.Pi / 2, math.Pi, -math.Pi / 2} {
-		turned := &sighting{box: d.Box, region: face.Region{Angle: angle}}
-		again, err := look(networks, p, turned)
+		again, err := look(networks, p, d.Box, angle)
 		if err != nil {
 			return nil, err
 		} else if again == nil || again.Score < sure {
@@ -104,38 +108,52 @@ func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, 
 	if turned != nil || err != nil || d.Score < sure {
 		return turned, err
 	}
-	again, err := look(networks, p, &sighting{box: d.Box})
+	again, err := look(networks, p, d.Box, 0)
 	if again == nil || max(d.Score, again.Score) < beyondDoubt {
 		return nil, err
 	}
 	return s, nil
 }
 
-// follow finds a face again near where it was last seen: by its mesh if that was in the frame before,
-// or else with the detector. It returns nil if the face is not there.
-func follow(networks Networks, p *codecs.Picture, last *sighting, fresh bool) (*sighting, error) {
-	if last.fit != nil && fresh {
-		if s, err := fitMesh(networks, p, last.region, 1); s != nil || err != nil {
+// followMesh fits the mesh of the frame before where the face should be by now, or else where it was. It
+// returns nil if neither fits.
+func followMesh(networks Networks, p *codecs.Picture, last *sighting, expected codecs.Point) (*sighting, error) {
+	// A smaller move is mostly noise, which would make a still face's crop tremble.
+	const slight = 0.03
+	if move := expected.Distance(last.box.Centre()); move > slight*last.region.Side {
+		ahead := last.region
+		ahead.Centre.X += expected.X - last.box.Centre().X
+		ahead.Centre.Y += expected.Y - last.box.Centre().Y
+		if s, err := fitMesh(networks, p, ahead, 1); s != nil || err != nil {
 			return s, err
 		}
 	}
-	d, err := look(networks, p, last)
-	if d == nil {
-		return nil, err
-	}
-	s, err := examine(networks, p, *d)
-	if s.fit == nil && math.Cos(last.region.Angle) < math.Cos(math.Pi/4) { // It is still not upright.
-		s.region.Angle = last.region.Angle
+	return fitMesh(networks, p, last.region, 1)
+}
+
+// examineAgain is examine for a face that was last seen at an angle.
+func examineAgain(networks Networks, p *codecs.Picture, d face.Detection, angle float64) (*sighting, error) {
+	s, err := examine(networks, p, d)
+	if s.fit == nil && math.Cos(angle) < math.Cos(math.Pi/4) { // It is still not upright.
+		s.region.Angle = angle
 	}
 	return s, err
 }
 
-// look runs the detector on the surroundings of a sighting, and returns the face at its place, or nil.
-func look(networks Networks, p *codecs.Picture, s *sighting) (*face.Detection, error) {
-	around := face.Region{Centre: s.box.Centre(), Side: math.Sqrt(s.box.Area()) * lookSize / lookFace, Angle: s.region.Angle}
-	found, err := networks.Detect(p, around.Snapped().View(lookSize))
+// lookAround runs the detector on a view of size pixels around a box, which is turned by an angle.
+func lookAround(networks Networks, p *codecs.Picture, box codecs.Box, angle float64, size int) ([]face.Detection, error) {
+	around := face.Region{Centre: box.Centre(), Side: sideOf(box) * float64(size) / lookFace, Angle: angle}
+	return networks.Detect(p, around.Snapped().View(size))
+}
+
+// isAt reports whether a detection is of a face that is known to be about at a box.
+func isAt(d face.Detection, box codecs.Box) bool { return d.Score >= likely && d.Box.IoU(box) > 0.2 }
+
+// look returns the face at a box, or nil.
+func look(networks Networks, p *codecs.Picture, box codecs.Box, angle float64) (*face.Detection, error) {
+	found, err := lookAround(networks, p, box, angle, lookSize)
 	for _, d := range found {
-		if d.Score >= likely && d.Box.IoU(s.box) > 0.2 {
+		if isAt(d, box) {
 			return &d, nil
 		}
 	}

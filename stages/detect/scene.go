@@ -32,7 +32,7 @@ func (s *scene) advance(f *codecs.Frame) change {
 	if s.width != f.Width || s.height != f.Height {
 		*s = scene{width: f.Width, height: f.Height}
 	}
-	switch jump := s.jump(shrink(f.Picture.Y), f.PTS, grid); {
+	switch jump := s.jump(shrink(f.Picture.Y), f.PTS); {
 	case s.before == nil:
 		return total
 	case jump < cut:
@@ -52,19 +52,4 @@ func (s *scene) replaced(box codecs.Box, f *codecs.Frame) bool {
 // toCells maps a point of the upright frame to the picture's thumbnail.
 func toCells(p *codecs.Picture) codecs.Affine {
 	return p.ToStored.Then(codecs.Scaling(cells/float64(p.Y.Width), cells/float64(p.Y.Height)))
-}
-
-// looks tells when a face gives way to another in the same place, as when the tiles of a video call move.
-type looks struct{ view }
-
-// quarters are those of the head within its region. Something that passes before a face leaves some as they were.
-var quarters = []image.Rectangle{image.Rect(3, 3, 16, 16), image.Rect(16, 3, 29, 16), image.Rect(3, 16, 16, 29), image.Rect(16, 16, 29, 29)}
-
-// swapped takes the next thumbnail of a track's region, and reports whether it shows someone else than
-// the one just before.
-func (l *looks) swapped(next *thumbnail, pts float64) bool {
-	// One filmed person jumps by 0.06 at most. Two in one studio differ by 0.13 or more.
-	const other, recent = 0.1, 0.5
-	gap := pts - l.pts
-	return l.jump(next, pts, quarters...) > other && gap <= recent
 }

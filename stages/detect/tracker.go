@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,21 +11,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
-	"mien/models/face"
 	"mien/stages"
 )
-
-// Filter narrows down which faces count.
-type Filter struct {
-	// MinFace is the side of the smallest face, in pixels. 0 takes all that the default search finds.
-	MinFace float64
-	Zones   Zones
-}
-
-// Smallest returns the side of the smallest face that is searched for in a frame.
-func (s Filter) Smallest(f *codecs.Frame) float64 {
-	return cmp.Or(s.MinFace, float64(max(f.Width, f.Height))*face.Smallest/farPass)
-}
 
 // tracker follows the faces in one epoch of one stream, in order, after its scout.
 type tracker struct {
@@ -36,19 +22,10 @@ type tracker struct {
 	// helpers lends the right to use another core, when one is idle.
 	helpers *semaphore.Weighted
 	tracks  []*track
+	people  people
 	ids     int64
-}
-
-type track struct {
-	id   int64 // 0 until it is first reported
-	last *sighting
-	seen float64 // pts
-	// visible is set if last is of the current frame.
-	visible bool
-	// replaced is set if the track's place changed suddenly with this frame. A face that is there
-	// now is someone else's; if there is none, this one may just be hidden.
-	replaced bool
-	looks    looks
+	// pts is that of the last frame, and step the seconds between the last two.
+	pts, step float64
 }
 
 // process gives each frame its faces, and releases its picture.
@@ -62,49 +39,109 @@ func (t *tracker) process(leads []lead) {
 }
 
 func (t *tracker) analyse(lead lead) error {
+	if lead.err != nil {
+		return lead.err
+	}
 	f := lead.frame
-	if lead.change == total {
-		t.tracks = nil
-	}
-	for _, tr := range t.tracks {
-		tr.replaced = lead.change == sudden && tr.visible && lead.scene.replaced(tr.last.box, f)
-	}
-	if err := errors.Join(lead.err, t.follow(f)); err != nil {
+	t.prepare(lead)
+	found, err := t.sight(lead)
+	if err != nil {
 		return err
 	}
-	if len(lead.searched) > 0 {
-		if err := errors.Join(t.confirm(lead), t.admit(f, lead.found)); err != nil {
-			return err
-		}
+	if err := t.sign(found, f); err != nil {
+		return err
 	}
-	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return f.PTS-tr.seen > codecs.LongestHidden })
+	t.associate(found, f)
+	t.identify()
 	return t.report(f)
 }
 
-// follow looks for each known face. Where two tracks land on one face, it stays with the one that
-// was on it in the frame before, or else with the older.
-func (t *tracker) follow(f *codecs.Frame) error {
-	var steady, hidden []*track
+// prepare ends the tracks that cannot go on into a frame, and forgets the people whose time is up.
+func (t *tracker) prepare(lead lead) {
+	f := lead.frame
+	step := f.PTS - t.pts
+	outage := t.step > 0 && step > codecs.LongestHidden+2*t.step
+	t.pts = f.PTS
+	t.step = step
+	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool {
+		return lead.change == total || outage || !tr.visible && f.PTS-tr.motion.pts > codecs.LongestHidden
+	})
 	for _, tr := range t.tracks {
-		if tr.visible {
-			steady = append(steady, tr)
-		} else {
-			hidden = append(hidden, tr)
+		tr.replaced = lead.change == sudden && tr.visible && lead.scene.replaced(tr.last.box, f)
+	}
+	t.people.forget(f.PTS, func(p *person) bool {
+		return slices.ContainsFunc(t.tracks, func(tr *track) bool { return tr.person == p })
+	})
+}
+
+// sign gives a signature to each clear sighting that is in any doubt, or whose track is due another view.
+func (t *tracker) sign(found sightings, f *codecs.Frame) error {
+	wanted := slices.DeleteFunc(slices.Clone(found), func(s *sighting) bool {
+		return s.from != nil && s.from.continuesTo(s) && !s.from.due(f.PTS)
+	})
+	return t.each(len(wanted), func(i int) (err error) {
+		wanted[i].view, err = appearanceOf(t.networks, f.Picture, wanted[i])
+		return err
+	})
+}
+
+// associate gives the sightings to the tracks, in one assignment. One that is left over starts a track.
+func (t *tracker) associate(found sightings, f *codecs.Frame) {
+	absent := len(t.people.known) - len(found)
+	recognised := recognisedAmong(absent + 1)
+	scores := make([][]float64, len(found))
+	for i, s := range found {
+		scores[i] = make([]float64, len(t.tracks))
+		for j, tr := range t.tracks {
+			scores[i][j] = tr.score(s, f.PTS, recognised)
+		}
+	}
+	pairs := assign(scores)
+	var ousted []*track
+	for j, tr := range t.tracks {
+		if slices.Contains(pairs, j) {
+			continue
+		}
+		if slices.ContainsFunc(found, tr.oustedBy) {
+			ousted = append(ousted, tr)
 		}
 		tr.visible = false
 	}
-	tracks := slices.Concat(steady, hidden)
-	sightings := make([]*sighting, len(tracks))
-	err := t.each(len(tracks), func(i int) (err error) {
-		sightings[i], err = follow(t.networks, f.Picture, tracks[i].last, i < len(steady))
-		return err
-	})
-	for i, s := range sightings {
-		if s != nil && inside(s.box, f) && !t.taken(s.box) {
-			tracks[i].see(s, f)
+	for i, j := range pairs {
+		if j == unpaired {
+			j = len(t.tracks)
+			t.tracks = append(t.tracks, newTrack(found[i], f.PTS))
+		}
+		t.tracks[j].see(found[i], f)
+	}
+	t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return slices.Contains(ousted, tr) })
+}
+
+// identify learns the frame's views, and finds out which tracks show people who were seen before.
+func (t *tracker) identify() {
+	// A track is compared with everyone for so many seconds from its first view. Each try risks a wrong match.
+	const trial = 20
+	var newcomers []*track
+	for _, tr := range t.tracks {
+		if !tr.visible || tr.last.view == nil {
+			continue
+		}
+		t.people.learn(tr.person, *tr.last.view)
+		tr.settles = min(tr.settles, t.pts+trial)
+		if t.pts < tr.settles {
+			newcomers = append(newcomers, tr)
 		}
 	}
-	return err
+	for i, known := range t.people.recognise(newcomers) {
+		if known == nil {
+			continue
+		}
+		// The person's hidden track, if there is one, is not coming back.
+		t.tracks = slices.DeleteFunc(t.tracks, func(tr *track) bool { return tr.person == known })
+		t.people.merge(known, newcomers[i].person)
+		newcomers[i].person = known
+		newcomers[i].settles = t.pts
+	}
 }
 
 // each calls do for 0 to n-1, here and on as many helpers as are idle.
@@ -131,117 +168,40 @@ func (t *tracker) each(n int, do func(i int) error) error {
 	return errors.Join(errs...)
 }
 
-func (tr *track) see(s *sighting, f *codecs.Frame) {
-	swapped := s.vouches() && tr.looks.swapped(s.thumbnail, f.PTS)
-	if swapped || tr.replaced {
-		tr.id = 0
-	}
-	tr.last = s
-	tr.seen = f.PTS
-	tr.visible = true
-}
-
-// taken reports whether a face of the current frame is already at this place.
-func (t *tracker) taken(box codecs.Box) bool {
-	return slices.ContainsFunc(t.tracks, func(tr *track) bool { return tr.visible && face.Same(tr.last.box, box) })
-}
-
-func whole(f *codecs.Frame) codecs.Box { return codecs.Box{W: float64(f.Width), H: float64(f.Height)} }
-
-// inside reports whether enough of a face is in the frame to go on with it.
-func inside(box codecs.Box, f *codecs.Frame) bool {
-	return box.Intersect(whole(f)).Area() > 0.25*min(box.Area(), whole(f).Area())
-}
-
-// confirm holds each mesh in the searched parts of a frame to what the search found, since a mesh can slide
-// off a face and still score well. A mesh with no face under it is fitted afresh, or given up.
-func (t *tracker) confirm(lead lead) error {
-	f := lead.frame
-	for _, tr := range t.tracks {
-		box := tr.last.box
-		under := func(d face.Detection) bool { return d.Box.IoU(box) > 0.5 }
-		searched := slices.ContainsFunc(lead.searched, func(part codecs.Box) bool { return part.Intersect(box).Area() > 0 })
-		if !tr.visible || tr.last.fit == nil || !searched || slices.ContainsFunc(lead.found, under) {
-			continue
-		}
-		d, err := look(t.networks, f.Picture, tr.last)
-		if err != nil {
-			return err
-		} else if d != nil && under(*d) {
-			continue
-		}
-		tr.visible = false
-		tr.last.fit = nil
-		if d != nil && !t.taken(d.Box) {
-			s, err := examine(t.networks, f.Picture, *d)
-			if err != nil {
-				return err
-			}
-			tr.see(s, f)
-		}
-	}
-	return nil
-}
-
-// admit gives each face that a search found, and that has no track, a hidden one nearby or a new one.
-func (t *tracker) admit(f *codecs.Frame, found []face.Detection) error {
-	for _, d := range found {
-		if !inside(d.Box, f) || t.taken(d.Box) || !t.filter.Zones.allow(d.Box.Centre(), f) {
-			continue
-		}
-		s, err := verify(t.networks, f.Picture, d)
-		if err != nil {
-			return err
-		}
-		if s == nil || t.taken(s.box) {
-			continue
-		}
-		tr := t.nearestHidden(s.box)
-		if tr == nil {
-			tr = &track{}
-			t.tracks = append(t.tracks, tr)
-		}
-		tr.see(s, f)
-	}
-	return nil
-}
-
-// nearestHidden returns the hidden track of about this size that was last seen closest to the box,
-// if that is within the size of a face.
-func (t *tracker) nearestHidden(box codecs.Box) (nearest *track) {
-	side := math.Sqrt(box.Area())
-	reach := side
-	for _, tr := range t.tracks {
-		growth, distance := side/math.Sqrt(tr.last.box.Area()), tr.last.box.Centre().Distance(box.Centre())
-		if !tr.visible && growth > 1/1.5 && growth < 1.5 && distance < reach {
-			nearest, reach = tr, distance
-		}
-	}
-	return nearest
-}
-
 // report gives a frame the faces that are in view and that the filter lets through.
 func (t *tracker) report(f *codecs.Frame) error {
 	var shown []*sighting
 	for _, tr := range t.tracks {
 		s := tr.last
-		if !tr.visible || max(s.box.W, s.box.H) < t.filter.MinFace || !t.filter.Zones.allow(s.box.Centre(), f) {
+		if !tr.visible || !t.filter.allows(s.box, f) {
+			if tr.id != 0 && f.PTS-tr.reported > codecs.LongestHidden { // To the later stages, it has ended.
+				tr.id = 0
+				tr.settles = f.PTS
+			}
 			continue
 		}
 		if tr.id == 0 {
-			t.ids++
-			tr.id = t.ids
-			if f.Live { // A file is read from its start in each epoch, and so counts the same tracks again.
-				tr.id |= f.Epoch << 32
-			}
+			tr.id = t.nextID(f)
 		}
+		tr.reported = f.PTS
+		tr.person.id = cmp.Or(tr.person.id, tr.id)
 		shown = append(shown, s)
-		f.Faces = append(f.Faces, codecs.Face{Track: tr.id, Person: tr.id, Box: s.box.Intersect(whole(f)), Score: s.score})
+		f.Faces = append(f.Faces, codecs.Face{
+			Track: tr.id, Person: tr.person.id, Box: s.box.Intersect(whole(f)), Score: s.score,
+		})
 	}
 	if len(shown) > codecs.MaxFaces {
 		return fmt.Errorf("the frame has more than the limit of %d faces", codecs.MaxFaces)
 	}
 	return t.each(len(shown), func(i int) error { return t.cut(&f.Faces[i], shown[i], f.Picture) })
+}
+
+func (t *tracker) nextID(f *codecs.Frame) int64 {
+	t.ids++
+	if f.Live { // A file is read from its start in each epoch, and so counts the same tracks again.
+		return f.Epoch<<32 | t.ids
+	}
+	return t.ids
 }
 
 // cut gives a face its mesh, and the views of it that the later stages read.

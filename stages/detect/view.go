@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"mien/codecs"
-	"mien/models/face"
 )
 
 const cells = 32
@@ -15,7 +14,7 @@ var grid = image.Rect(0, 0, cells, cells)
 // thumbnail is the luma of a picture, on a coarse grid.
 type thumbnail [cells][cells]float32
 
-// view watches a picture, or a face's region, from frame to frame.
+// view watches a picture from frame to frame.
 type view struct {
 	before, now *thumbnail
 	pts         float64
@@ -23,23 +22,20 @@ type view struct {
 	motion float64
 }
 
-// jump takes the next thumbnail, and returns by how much each of some parts of it changed more than time
+// jump takes the next thumbnail, and returns by how much it changed more than time
 // and the recent motion explain. That is 0 until the motion is known.
-func (v *view) jump(next *thumbnail, pts float64, parts ...image.Rectangle) float64 {
+func (v *view) jump(next *thumbnail, pts float64) float64 {
 	last := *v
 	*v = view{before: last.now, now: next, pts: pts}
 	if last.now == nil {
 		return 0
 	}
-	least := math.Inf(1)
-	for _, part := range parts {
-		least = min(least, v.difference(part))
-	}
-	v.motion = max(least, last.motion/2)
+	difference := v.difference(grid)
+	v.motion = max(difference, last.motion/2)
 	if last.before == nil {
 		return 0
 	}
-	return least - 0.3*(pts-last.pts) - 3*last.motion
+	return difference - 0.3*(pts-last.pts) - 3*last.motion
 }
 
 // visible is the grey levels by which a cell must change to be seen to.
@@ -91,16 +87,6 @@ func (t *thumbnail) tones(part image.Rectangle) (level, scale float64) {
 		}
 	}
 	return level, 1 / (floor + spread/area(part))
-}
-
-// thumbnailOf returns that of a region of a picture.
-func thumbnailOf(p *codecs.Picture, region face.Region) (*thumbnail, error) {
-	patch, err := region.Patch(p, cells)
-	t := new(thumbnail)
-	for i, v := range patch.Grey.Pix {
-		t[i/cells][i%cells] = float32(v)
-	}
-	return t, err
 }
 
 // shrink averages 4×4 pixels, spread evenly, for each cell.

@@ -36,8 +36,8 @@ func TestValuesAndDefaults(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "127.0.0.1:8420", s.HTTP)
 	require.Equal(t, []Source{
-		{Name: "café 007", URL: "rtsp://viewer:a%23%40%2F%3A%25%0A%7D@127.0.0.1:8554/lobby", FPS: 5, FOV: 60, Transport: "tcp", Timeout: 2 * time.Second},
-		{Name: "007", URL: "site/${HOME}.mp4", FOV: 60, Transport: "tcp", Timeout: 5 * time.Second},
+		{Name: "café 007", URL: "rtsp://viewer:a%23%40%2F%3A%25%0A%7D@127.0.0.1:8554/lobby", FPS: 5, FOV: 60, Remember: time.Minute, Transport: "tcp", Timeout: 2 * time.Second},
+		{Name: "007", URL: "site/${HOME}.mp4", FOV: 60, Remember: time.Minute, Transport: "tcp", Timeout: 5 * time.Second},
 	}, s.Sources)
 	require.Equal(t, &infer.Settings{Pool: stages.Pool{Workers: 2}, Device: "cpu", Batch: 32, MaxWait: 5 * time.Millisecond},
 		SettingsOf[infer.Settings](&s.Stages))
@@ -78,7 +78,7 @@ t.yaml:7: sources[1].timeout: must be a time with its unit, such as 5ms, 30s, 10
 t.yaml:8: sources[1].zones.watch[0]: must list 3 to 256 corners as [x, y], each a share of the frame from 0 to 1
 t.yaml:9: sources[2].fps: must be a number, with a point before any decimals
 t.yaml:9: sources[2].url: is required
-t.yaml:10: sources[3].…: is not a key here; the keys are name, url, fps, min_face, fov, zones, transport, timeout, certificate
+t.yaml:10: sources[3].…: is not a key here; the keys are name, url, fps, min_face, fov, remember, zones, transport, timeout, certificate
 t.yaml:10: sources[3].url: must look like rtsp://USER:PASSWORD@HOST:PORT, with any , in a password written as %2C
 t.yaml:12: stages.infer.colour: is not a key here; the keys are workers, model, device, batch, max_wait
 t.yaml:12: stages.infer.model: model absent.onnx: there is no such file, and the built-in models are: `+strings.Join(expression.Names(), ", "))

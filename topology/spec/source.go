@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ type Source struct {
 	FPS       float64       `yaml:"fps" rows:"true" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
 	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
 	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
+	Remember  time.Duration `yaml:"remember" rows:"true" default:"60s" min:"0s" max:"24h" doc:"How long a camera knows a person who has left its view. A file knows people to its end. With 0s, in either, each track is a person of its own."`
 	Zones     Zones         `yaml:"zones" rows:"true"`
 	Transport string        `yaml:"transport" default:"tcp" oneof:"tcp udp" doc:"For RTSP."`
 	Timeout   time.Duration `yaml:"timeout" default:"5s" min:"100ms" max:"10m" doc:"How long a camera may be silent before Mien reconnects. HLS gets a segment and a half more."`
@@ -82,7 +84,11 @@ func (z Zones) inFrame() detect.Zones {
 
 // Filter returns what the detect stage needs to know of the source.
 func (s Source) Filter() detect.Filter {
-	return detect.Filter{MinFace: s.MinFace, Zones: s.Zones.inFrame()}
+	filter := detect.Filter{MinFace: s.MinFace, Zones: s.Zones.inFrame(), Remember: s.Remember.Seconds()}
+	if !s.Live() && s.Remember > 0 {
+		filter.Remember = math.Inf(1)
+	}
+	return filter
 }
 
 func (r *reader) checkSources(sources []Source) {

@@ -1,0 +1,135 @@
+package detect
+
+import (
+	"math"
+
+	"mien/codecs"
+)
+
+// track is one unbroken sight of a face, which may be hidden for codecs.LongestHidden.
+type track struct {
+	// id is 0 until it is reported, and reported is the pts at which it last was.
+	id       int64
+	reported float64
+	person   *person
+	// settles is the pts from which its person can no longer turn out to be someone who was seen before.
+	settles float64
+	start   float64
+	last    *sighting
+	motion  motion
+	// unrest is how much its colours have lately changed from frame to frame.
+	unrest float64
+	// visible is set if last is of the latest frame.
+	visible bool
+	// replaced is set if its place changed suddenly with this frame, as in a cut within one studio.
+	replaced bool
+	// doubted is set if its face may have become another's since the last view that matched, at the pts signed.
+	doubted bool
+	signed  float64
+}
+
+func newTrack(s *sighting, pts float64) *track {
+	return &track{person: &person{}, settles: math.Inf(1), start: pts, last: s, motion: motion{box: s.box, pts: pts}}
+}
+
+// jump returns how far a sighting's colours are from those of the track's face in the frame before, if both are known.
+func (tr *track) jump(s *sighting) (distance float64, known bool) {
+	if !tr.visible || s.crowded || s.colours == nil || tr.last.colours == nil {
+		return 0, false
+	}
+	return s.colours.distance(tr.last.colours), true
+}
+
+// continuesTo reports whether a sighting is plainly the face of the frame before.
+func (tr *track) continuesTo(s *sighting) bool {
+	if s.from != tr || tr.replaced {
+		return false
+	}
+	jump, known := tr.jump(s)
+	return known && jump < sameColours
+}
+
+// abrupt reports whether a sighting differs from the face of the frame before by more than any movement explains,
+// as when the tiles of a video call change places.
+func (tr *track) abrupt(s *sighting) bool {
+	const mostUnrest = 0.35
+	moved := s.box.Centre().Distance(tr.last.box.Centre()) / sideOf(s.box)
+	jump, _ := tr.jump(s)
+	return tr.replaced || jump > sameColours+min(1.5*tr.unrest, mostUnrest)+moved
+}
+
+// oustedBy reports whether a sighting that is not the track's has taken its very place. Its face is then gone,
+// and not hidden.
+func (tr *track) oustedBy(s *sighting) bool {
+	return tr.visible && s.box.IoU(tr.last.box) > 0.5 && tr.abrupt(s)
+}
+
+// due reports whether it is time for another view of the face.
+func (tr *track) due(pts float64) bool {
+	// A young track is signed more often, to be recognised sooner.
+	const least, most = 0.15, 0.9
+	return tr.doubted || pts-tr.signed >= min(max((tr.signed-tr.start)/2, least), most)
+}
+
+// score is about the log-odds that a sighting is the track's face. From the likeness recognised, it
+// would be taken for the track's person anywhere.
+func (tr *track) score(s *sighting, pts, recognised float64) float64 {
+	// A face near the track is likelier its own than a new one, by prior. Each of these adds to that: the track was
+	// in view a frame ago, it was followed there, and each unit of likeness above the least.
+	const prior, inView, followed, perLikeness = 2, 1.5, 1, 0.7
+	if !tr.visible && s.from != nil && s.from.visible && len(s.from.person.views) == 0 {
+		return math.Inf(-1) // The face has a new track, which is to be recognised and not abandoned.
+	}
+	score := prior - tr.motion.surprise(s.box, pts)
+	if tr.visible {
+		score += inView
+	}
+	if s.from == tr {
+		score = max(score, 0) + followed
+	}
+	if s.view == nil || len(tr.person.views) == 0 {
+		if tr.replaced {
+			return math.Inf(-1)
+		}
+		return score
+	}
+	likeness := tr.person.views.likeness(*s.view)
+	if likeness < tr.leastLikeness(s, recognised) {
+		return math.Inf(-1)
+	}
+	return score + perLikeness*max(likeness-doubtful, 0)
+}
+
+// leastLikeness returns how alike a sighting must be to carry the track on. The less that has happened to the
+// track, the more it takes to break it.
+func (tr *track) leastLikeness(s *sighting, recognised float64) float64 {
+	switch {
+	case tr.abrupt(s) && !s.view.covered:
+		return recognised
+	case tr.abrupt(s) || !tr.visible && !s.view.covered:
+		return stranger
+	case !tr.visible || s.from != tr || tr.doubted && !s.view.covered:
+		return doubtful
+	}
+	return unlike
+}
+
+// see takes the track's face in a frame. It takes away a view that is too unlike the others to be learnt.
+func (tr *track) see(s *sighting, f *codecs.Frame) {
+	tr.doubted = tr.doubted || !tr.continuesTo(s)
+	if s.view != nil && len(tr.person.views) > 0 && tr.person.views.likeness(*s.view) < doubtful {
+		tr.doubted = true
+		s.view = nil
+	}
+	if s.view != nil {
+		tr.doubted = false
+		tr.signed = f.PTS
+	}
+	jump, _ := tr.jump(s)
+	tr.unrest = max(jump, tr.unrest/2)
+	s.from = nil // It would keep an ended track in memory.
+	tr.last = s
+	tr.motion.observe(s.box, f.PTS)
+	tr.person.seen = f.PTS
+	tr.visible = true
+}
