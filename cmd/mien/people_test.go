@@ -57,7 +57,11 @@ func TestSwayingFaceIsOneTrack(t *testing.T) {
 	clip := made(t, "sway.mp4", "-ss", "5", "-t", "3", "-i", kit.Data(t, "videos/one-face-720p.mp4"),
 		"-vf", "crop=1000:700:'140+60*sin(2*PI*t)':0")
 	for _, fps := range []string{"0", "10", "5"} {
-		require.Len(t, kit.Rows(t, analyse(t, clip, "--fps", fps), "tracks"), 1, fps)
+		tracks := kit.Rows(t, analyse(t, clip, "--fps", fps), "tracks")
+		require.Greater(t, tracks[0].Num("usable"), 2.7, fps)
+		for _, other := range tracks[1:] { // The picture's edge cuts a man's profile.
+			require.Zero(t, other.Num("usable"), fps)
+		}
 	}
 }
 

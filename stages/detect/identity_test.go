@@ -184,7 +184,7 @@ func (s studio) score(h half, rates []float64) []marks {
 			s.Logf("%s at %.0f: %s", name, rates[i], m)
 		}
 	}
-	backdrops := []yuv{s.backdrop("videos/backs-turned.mp4"), s.backdrop("videos/no-face.mp4")}
+	backdrops := s.backdrops()
 	for _, names := range h.casts {
 		var cast []performer
 		for _, name := range names {
@@ -273,6 +273,31 @@ func TestTrialCutsBetweenPhotos(t *testing.T) {
 			}
 			t.Logf("of %.0f people, %.0f stay the same as they smile, and %.0f give way to another", count, same, other)
 			require.GreaterOrEqual(t, min(same, other)/count, 0.95)
+		})
+	}
+}
+
+// TestTrialStrangersInheritNoId has someone duck, and another come up in their place a second later.
+func TestTrialStrangersInheritNoId(t *testing.T) {
+	if !kit.Long() {
+		t.Skip("skipped: it runs with MIEN_TRIALS=long")
+	}
+	for name, h := range map[string]half{"choosing": choosing, "reported": reported} {
+		t.Run(name, func(t *testing.T) {
+			s := newStudio(t)
+			backdrops, names := s.backdrops(), s.londoners()
+			var pairs, inherited float64
+			for i := h.londoner; i < len(names); i += 2 {
+				first := s.stills(1, "london/neutral/"+names[i])
+				second := s.stills(1, "london/neutral/"+names[(i+2)%len(names)])
+				m := s.perform(scenes["stranger"], backdrops, []performer{1: first, 3: second}, []float64{30})[0]
+				pairs++
+				if m.merged > m.found/20 {
+					inherited++
+				}
+			}
+			t.Logf("of %.0f people, %.0f inherit the id of the one before", pairs, inherited)
+			require.LessOrEqual(t, inherited/pairs, 0.1)
 		})
 	}
 }

@@ -147,7 +147,11 @@ func (s studio) performer(name string) performer {
 	return s.cutOut(name, left, right)
 }
 
-// backdrop returns a frame that shows no face.
+// backdrops returns a room and a sky.
+func (s studio) backdrops() []yuv {
+	return []yuv{s.backdrop("videos/backs-turned.mp4"), s.backdrop("videos/no-face.mp4")}
+}
+
 func (s studio) backdrop(name string) yuv {
 	f, err := decode.OneFrame(s.Context(), kit.Data(s, name), 0)
 	require.NoError(s, err)

@@ -26,10 +26,14 @@ type track struct {
 	// doubted is set if its face may have become another's since the last view that matched, at the pts signed.
 	doubted bool
 	signed  float64
+	// returned is set if it has been hidden since the last view of its whole face.
+	returned bool
 }
 
 func newTrack(s *sighting, pts float64) *track {
-	return &track{person: &person{}, settles: math.Inf(1), start: pts, last: s, motion: motion{box: s.box, pts: pts}}
+	return &track{
+		person: &person{}, settles: math.Inf(1), start: pts, last: s, motion: motion{box: s.box, pts: pts}, visible: true,
+	}
 }
 
 // jump returns how far a sighting's colours are from those of the track's face in the frame before, if both are known.
@@ -106,7 +110,7 @@ func (tr *track) leastLikeness(s *sighting, recognised float64) float64 {
 	switch {
 	case tr.abrupt(s) && !s.view.covered:
 		return recognised
-	case tr.abrupt(s) || !tr.visible && !s.view.covered:
+	case tr.abrupt(s) || (!tr.visible || tr.returned) && !s.view.covered:
 		return stranger
 	case !tr.visible || s.from != tr || tr.doubted && !s.view.covered:
 		return doubtful
@@ -114,15 +118,27 @@ func (tr *track) leastLikeness(s *sighting, recognised float64) float64 {
 	return unlike
 }
 
-// see takes the track's face in a frame. It takes away a view that is too unlike the others to be learnt.
+// trusts reports whether a view is alike enough to be learnt. Someone who comes up from behind a cover shows half a
+// face first. If a stranger's half were learnt, the whole face would then match it.
+func (tr *track) trusts(view appearance) bool {
+	likeness := tr.person.views.likeness(view)
+	if tr.returned && view.covered {
+		return likeness >= recognised
+	}
+	return likeness >= doubtful
+}
+
+// see takes the track's face in a frame. It takes away a view that it does not trust.
 func (tr *track) see(s *sighting, f *codecs.Frame) {
 	tr.doubted = tr.doubted || !tr.continuesTo(s)
-	if s.view != nil && len(tr.person.views) > 0 && tr.person.views.likeness(*s.view) < doubtful {
+	tr.returned = tr.returned || !tr.visible
+	if s.view != nil && len(tr.person.views) > 0 && !tr.trusts(*s.view) {
 		tr.doubted = true
 		s.view = nil
 	}
 	if s.view != nil {
 		tr.doubted = false
+		tr.returned = tr.returned && s.view.covered
 		tr.signed = f.PTS
 	}
 	jump, _ := tr.jump(s)
