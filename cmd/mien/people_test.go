@@ -17,13 +17,13 @@ func talker(t *testing.T, number int) string {
 	return kit.Data(t, fmt.Sprintf("videos/talker-%d.mpg", number))
 }
 
-// made encodes a clip through FFmpeg's options.
-func made(t *testing.T, name string, options ...string) string {
+// composite encodes a clip through FFmpeg's options.
+func composite(t *testing.T, name string, options ...string) string {
 	return kit.FFmpeg(t, name, append(options, "-an", "-preset", "ultrafast", "-crf", "16")...)
 }
 
 func TestSpeakerViewIsTwoPeople(t *testing.T) {
-	clip := made(t, "call.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", talker(t, 1), "-filter_complex",
+	clip := composite(t, "call.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", talker(t, 1), "-filter_complex",
 		"[0]trim=end=1.4[a];[2]trim=start=1.4,setpts=PTS-STARTPTS[c];[a][1][c]concat=n=3")
 	dir := t.TempDir()
 	require.Regexp(t, `people +2\ntracks +3\n`, mien(t, 0, "run", clip, "-o", dir).stdout.String())
@@ -54,7 +54,7 @@ func TestSpeakerViewIsTwoPeople(t *testing.T) {
 }
 
 func TestSwayingFaceIsOneTrack(t *testing.T) {
-	clip := made(t, "sway.mp4", "-ss", "5", "-t", "3", "-i", kit.Data(t, "videos/one-face-720p.mp4"),
+	clip := composite(t, "sway.mp4", "-ss", "5", "-t", "3", "-i", kit.Data(t, "videos/one-face-720p.mp4"),
 		"-vf", "crop=1000:700:'140+60*sin(2*PI*t)':0")
 	for _, fps := range []string{"0", "10", "5"} {
 		tracks := kit.Rows(t, analyse(t, clip, "--fps", fps), "tracks")
@@ -66,7 +66,7 @@ func TestSwayingFaceIsOneTrack(t *testing.T) {
 }
 
 func TestCrossingFacesKeepTheirTracks(t *testing.T) {
-	clip := made(t, "crossing.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", kit.Sample(t, kit.NoFace),
+	clip := composite(t, "crossing.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", kit.Sample(t, kit.NoFace),
 		"-filter_complex", "[0]crop=140:200:95:70[a];[1]crop=140:200:105:60[b];"+
 			"[2]trim=end_frame=1,scale=640:360,loop=74:1,setpts=N/25/TB,fps=25[g];"+
 			"[g][a]overlay=20+6*n:40[c];[c][b]overlay=480-6*n:44", "-frames:v", "75")

@@ -14,8 +14,8 @@ const (
 	unlike = -5
 	// Below doubtful, a view is not learnt, and a second such view ends the track.
 	doubtful = -2
-	// Below stranger, a face is not that of a hidden track.
-	stranger = -0.5
+	// Below stranger, a face is not that of a hidden track. It must then soon reach confirmed.
+	stranger, confirmed = -0.5, 1.5
 	// From recognised, a face is that of a person who has left. Each doubling of such people adds perDoubling.
 	recognised, perDoubling = 1.9, 0.66
 )

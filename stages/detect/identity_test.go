@@ -213,17 +213,21 @@ func TestIdsHoldInScriptedScenes(t *testing.T) {
 	require.Less(t, total.merged, total.found/100)
 }
 
-func TestTrialIdsHold(t *testing.T) {
+// onEachHalf runs a long trial.
+func onEachHalf(t *testing.T, trial func(*testing.T, half)) {
 	if !kit.Long() {
 		t.Skip("skipped: it runs with MIEN_TRIALS=long")
 	}
-	for name, h := range map[string]half{"choosing": choosing, "reported": reported} {
-		t.Run(name, func(t *testing.T) {
-			for i, total := range newStudio(t).score(h, rates) {
-				require.GreaterOrEqual(t, total.idf1(), []float64{0.95, 0.95, 0.9}[i])
-			}
-		})
-	}
+	t.Run("choosing", func(t *testing.T) { trial(t, choosing) })
+	t.Run("reported", func(t *testing.T) { trial(t, reported) })
+}
+
+func TestTrialIdsHold(t *testing.T) {
+	onEachHalf(t, func(t *testing.T, h half) {
+		for i, total := range newStudio(t).score(h, rates) {
+			require.GreaterOrEqual(t, total.idf1(), []float64{0.95, 0.95, 0.9}[i])
+		}
+	})
 }
 
 // photo returns one of the London Set at 360 lines.
@@ -253,97 +257,82 @@ func (s studio) slides(photos ...yuv) (people []int64) {
 }
 
 func TestTrialCutsBetweenPhotos(t *testing.T) {
-	for name, h := range map[string]half{"choosing": choosing, "reported": reported} {
-		t.Run(name, func(t *testing.T) {
-			s := newStudio(t)
-			names := s.londoners()
-			if !kit.Long() {
-				names = names[:12]
+	onEachHalf(t, func(t *testing.T, h half) {
+		s := newStudio(t)
+		names := s.londoners()
+		var count, same, other float64
+		for i := h.londoner; i < len(names); i += 2 {
+			neutral := s.photo("neutral/" + names[i])
+			count++
+			if people := s.slides(neutral, s.photo("smiling/"+names[i])); people[0] == people[1] {
+				same++
 			}
-			var count, same, other float64
-			for i := h.londoner; i < len(names); i += 2 {
-				neutral := s.photo("neutral/" + names[i])
-				count++
-				if people := s.slides(neutral, s.photo("smiling/"+names[i])); people[0] == people[1] {
-					same++
-				}
-				if people := s.slides(neutral, s.photo("neutral/"+names[(i+2)%len(names)])); people[0] != people[1] {
-					other++
-				}
+			if people := s.slides(neutral, s.photo("neutral/"+names[(i+2)%len(names)])); people[0] != people[1] {
+				other++
 			}
-			t.Logf("of %.0f people, %.0f stay the same as they smile, and %.0f give way to another", count, same, other)
-			require.GreaterOrEqual(t, min(same, other)/count, 0.95)
-		})
-	}
+		}
+		t.Logf("of %.0f people, %.0f stay the same as they smile, and %.0f give way to another", count, same, other)
+		require.GreaterOrEqual(t, min(same, other)/count, 0.95)
+	})
 }
 
 // TestTrialStrangersInheritNoId has someone duck, and another come up in their place a second later.
 func TestTrialStrangersInheritNoId(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("skipped: it runs with MIEN_TRIALS=long")
-	}
-	for name, h := range map[string]half{"choosing": choosing, "reported": reported} {
-		t.Run(name, func(t *testing.T) {
-			s := newStudio(t)
-			backdrops, names := s.backdrops(), s.londoners()
-			var pairs, inherited float64
-			for i := h.londoner; i < len(names); i += 2 {
-				first := s.stills(1, "london/neutral/"+names[i])
-				second := s.stills(1, "london/neutral/"+names[(i+2)%len(names)])
-				m := s.perform(scenes["stranger"], backdrops, []performer{1: first, 3: second}, []float64{30})[0]
-				pairs++
-				if m.merged > m.found/20 {
-					inherited++
-				}
+	onEachHalf(t, func(t *testing.T, h half) {
+		s := newStudio(t)
+		backdrops, names := s.backdrops(), s.londoners()
+		var pairs, inherited float64
+		for i := h.londoner; i < len(names); i += 2 {
+			first := s.stills(1, "london/neutral/"+names[i])
+			second := s.stills(1, "london/neutral/"+names[(i+2)%len(names)])
+			m := s.perform(scenes["stranger"], backdrops, []performer{1: first, 3: second}, []float64{30})[0]
+			pairs++
+			if m.merged > m.found/20 {
+				inherited++
 			}
-			t.Logf("of %.0f people, %.0f inherit the id of the one before", pairs, inherited)
-			require.LessOrEqual(t, inherited/pairs, 0.1)
-		})
-	}
+		}
+		t.Logf("of %.0f people, %.0f inherit the id of the one before", pairs, inherited)
+		require.LessOrEqual(t, inherited/pairs, 0.1)
+	})
 }
 
 // TestTrialCrowdIsCounted shows people in turn, and then again as they smile. A half has only 51 people, so the
 // crowd of the reported half takes nine from the other.
 func TestTrialCrowdIsCounted(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("skipped: it runs with MIEN_TRIALS=long")
-	}
-	for name, h := range map[string]half{"choosing": choosing, "reported": reported} {
-		t.Run(name, func(t *testing.T) {
-			s := newStudio(t)
-			subjects, err := csv.NewReader(strings.NewReader(kit.Read(t, kit.Data(t, "london/subjects.csv")))).ReadAll()
-			require.NoError(t, err)
-			subjects = subjects[1:]
-			var crowd [][]string
-			for i, subject := range subjects {
-				if i%2 == h.londoner || h.londoner == 1 && i < 18 {
-					crowd = append(crowd, subject)
+	onEachHalf(t, func(t *testing.T, h half) {
+		s := newStudio(t)
+		subjects, err := csv.NewReader(strings.NewReader(kit.Read(t, kit.Data(t, "london/subjects.csv")))).ReadAll()
+		require.NoError(t, err)
+		subjects = subjects[1:]
+		var crowd [][]string
+		for i, subject := range subjects {
+			if i%2 == h.londoner || h.londoner == 1 && i < 18 {
+				crowd = append(crowd, subject)
+			}
+		}
+		var photos []yuv
+		for _, folder := range []string{"neutral/", "smiling/"} {
+			for _, subject := range crowd {
+				photos = append(photos, s.photo(folder+subject[0]+".jpg"))
+			}
+		}
+		people := s.slides(photos...)
+		size, merged, split := map[string]int{}, map[string]int{}, map[string]int{}
+		for i, subject := range crowd {
+			own := []int64{people[i], people[i+len(crowd)]}
+			others := slices.Concat(people[:i], people[i+1:i+len(crowd)], people[i+len(crowd)+1:])
+			for _, group := range subject[2:4] {
+				size[group]++
+				if slices.Contains(others, own[0]) || slices.Contains(others, own[1]) {
+					merged[group]++
+				} else if own[0] != own[1] {
+					split[group]++
 				}
 			}
-			var photos []yuv
-			for _, folder := range []string{"neutral/", "smiling/"} {
-				for _, subject := range crowd {
-					photos = append(photos, s.photo(folder+subject[0]+".jpg"))
-				}
-			}
-			people := s.slides(photos...)
-			size, merged, split := map[string]int{}, map[string]int{}, map[string]int{}
-			for i, subject := range crowd {
-				own := []int64{people[i], people[i+len(crowd)]}
-				others := slices.Concat(people[:i], people[i+1:i+len(crowd)], people[i+len(crowd)+1:])
-				for _, group := range subject[2:4] {
-					size[group]++
-					if slices.Contains(others, own[0]) || slices.Contains(others, own[1]) {
-						merged[group]++
-					} else if own[0] != own[1] {
-						split[group]++
-					}
-				}
-			}
-			count := len(slices.Compact(slices.Sorted(slices.Values(people))))
-			t.Logf("%d people are counted as %d; of %v, merged are %v, and split %v", len(crowd), count, size, merged, split)
-			require.GreaterOrEqual(t, float64(count), 0.95*float64(len(crowd)))
-			require.LessOrEqual(t, float64(count), 1.1*float64(len(crowd)))
-		})
-	}
+		}
+		count := len(slices.Compact(slices.Sorted(slices.Values(people))))
+		t.Logf("%d people are counted as %d; of %v, merged are %v, and split %v", len(crowd), count, size, merged, split)
+		require.GreaterOrEqual(t, float64(count), 0.95*float64(len(crowd)))
+		require.LessOrEqual(t, float64(count), 1.1*float64(len(crowd)))
+	})
 }

@@ -26,8 +26,10 @@ type track struct {
 	// doubted is set if its face may have become another's since the last view that matched, at the pts signed.
 	doubted bool
 	signed  float64
-	// returned is set if it has been hidden since the last view of its whole face.
-	returned bool
+	// returned is set from when it is hidden until a view confirms it. If the whole face shows, that must
+	// happen by the pts confirmBy.
+	returned  bool
+	confirmBy float64
 }
 
 func newTrack(s *sighting, pts float64) *track {
@@ -75,14 +77,20 @@ func (tr *track) due(pts float64) bool {
 	return tr.doubted || pts-tr.signed >= min(max((tr.signed-tr.start)/2, least), most)
 }
 
+// yieldsTo reports whether the track is hidden, and another is in view that has shown no clear face yet.
+// To take that one's face would leave it behind as a person of its own.
+func (tr *track) yieldsTo(other *track) bool {
+	return !tr.visible && other != nil && other.visible && len(other.person.views) == 0
+}
+
 // score is about the log-odds that a sighting is the track's face. From the likeness recognised, it
 // would be taken for the track's person anywhere.
 func (tr *track) score(s *sighting, pts, recognised float64) float64 {
 	// A face near the track is likelier its own than a new one, by prior. Each of these adds to that: the track was
 	// in view a frame ago, it was followed there, and each unit of likeness above the least.
 	const prior, inView, followed, perLikeness = 2, 1.5, 1, 0.7
-	if !tr.visible && s.from != nil && s.from.visible && len(s.from.person.views) == 0 {
-		return math.Inf(-1) // The face has a new track, which is to be recognised and not abandoned.
+	if tr.yieldsTo(s.from) {
+		return math.Inf(-1)
 	}
 	score := prior - tr.motion.surprise(s.box, pts)
 	if tr.visible {
@@ -98,7 +106,7 @@ func (tr *track) score(s *sighting, pts, recognised float64) float64 {
 		return score
 	}
 	likeness := tr.person.views.likeness(*s.view)
-	if likeness < tr.leastLikeness(s, recognised) {
+	if likeness < tr.leastLikeness(s, pts, recognised) {
 		return math.Inf(-1)
 	}
 	return score + perLikeness*max(likeness-doubtful, 0)
@@ -106,10 +114,12 @@ func (tr *track) score(s *sighting, pts, recognised float64) float64 {
 
 // leastLikeness returns how alike a sighting must be to carry the track on. The less that has happened to the
 // track, the more it takes to break it.
-func (tr *track) leastLikeness(s *sighting, recognised float64) float64 {
+func (tr *track) leastLikeness(s *sighting, pts, recognised float64) float64 {
 	switch {
 	case tr.abrupt(s) && !s.view.covered:
 		return recognised
+	case tr.visible && tr.returned && pts > tr.confirmBy && !s.view.covered:
+		return confirmed
 	case tr.abrupt(s) || (!tr.visible || tr.returned) && !s.view.covered:
 		return stranger
 	case !tr.visible || s.from != tr || tr.doubted && !s.view.covered:
@@ -122,23 +132,30 @@ func (tr *track) leastLikeness(s *sighting, recognised float64) float64 {
 // face first. If a stranger's half were learnt, the whole face would then match it.
 func (tr *track) trusts(view appearance) bool {
 	likeness := tr.person.views.likeness(view)
-	if tr.returned && view.covered {
-		return likeness >= recognised
+	if tr.returned {
+		return likeness >= confirmed
 	}
 	return likeness >= doubtful
 }
 
 // see takes the track's face in a frame. It takes away a view that it does not trust.
 func (tr *track) see(s *sighting, f *codecs.Frame) {
+	const patience = 0.22 // seconds, in which a face may still be coming out from behind something
 	tr.doubted = tr.doubted || !tr.continuesTo(s)
-	tr.returned = tr.returned || !tr.visible
+	if !tr.visible {
+		tr.returned = len(tr.person.views) > 0
+		tr.confirmBy = math.Inf(1)
+	}
+	if s.view != nil && !s.view.covered {
+		tr.confirmBy = min(tr.confirmBy, f.PTS+patience)
+	}
 	if s.view != nil && len(tr.person.views) > 0 && !tr.trusts(*s.view) {
 		tr.doubted = true
 		s.view = nil
 	}
 	if s.view != nil {
 		tr.doubted = false
-		tr.returned = tr.returned && s.view.covered
+		tr.returned = false
 		tr.signed = f.PTS
 	}
 	jump, _ := tr.jump(s)
