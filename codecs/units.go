@@ -14,7 +14,15 @@ const (
 	AU25
 	AU26
 	AU45
+	AU09
+	AU10
+	AU14
+	AU17
+	AU23
 )
+
+// FullAction is the value of an action unit at its strongest. At rest it is 0.
+const FullAction = 5
 
 // Units names and describes the action units. Journals store them in this order.
 var Units = [...]struct{ Name, Action string }{
@@ -30,4 +38,9 @@ var Units = [...]struct{ Name, Action string }{
 	AU25: {"au25", "Lips parted"},
 	AU26: {"au26", "Jaw dropped"},
 	AU45: {"au45", "Eyes closed"},
+	AU09: {"au09", "Nose wrinkled"},
+	AU10: {"au10", "Upper lip raised"},
+	AU14: {"au14", "Lip corners dimpled"},
+	AU17: {"au17", "Chin raised"},
+	AU23: {"au23", "Lips tightened"},
 }

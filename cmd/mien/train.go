@@ -89,7 +89,7 @@ relabel if a label is new to the starting model. If the result does worse on val
 	command.MarkFlagsMutuallyExclusive("output", "folds")
 	command.MarkFlagsMutuallyExclusive("resume", "folds")
 	command.MarkFlagsMutuallyExclusive("also", "folds")
-	command.AddCommand(trainFollowerCommand())
+	command.AddCommand(trainFollowerCommand(), trainUnitsCommand())
 	return command
 }
 

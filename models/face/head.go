@@ -94,6 +94,18 @@ func (h Head) Pose() codecs.Pose {
 	}
 }
 
+// Offset leads from the middle of some mesh points to the middle of others, in the head's own frame and
+// in units of the span of its eyes.
+func (h Head) Offset(from, to []int) r3.Vec {
+	middle := func(points []int) (sum r3.Vec) {
+		for _, i := range points {
+			sum = r3.Add(sum, vector(h.mesh, i))
+		}
+		return r3.Scale(1/float64(len(points)), sum)
+	}
+	return r3.Scale(1/h.span, h.turn.MulVecTrans(r3.Sub(middle(to), middle(from))))
+}
+
 // Lens is a pinhole camera.
 type Lens struct {
 	Centre codecs.Point

@@ -1,75 +1,106 @@
 package face
 
 import (
-	"sync"
-
-	"gonum.org/v1/gonum/spatial/r3"
+	"fmt"
+	"slices"
 
 	"mien/codecs"
+	"mien/models/descriptor"
+	"mien/models/inference"
 )
 
-// measures are distances on a face with its pose removed, in units of the span of its eyes. Each is
-// the mean of the two sides.
-type measures struct {
-	innerBrow, outerBrow, browGap float64
-	eyeOpening, lowerLid, cheek   float64
-	cornerHeight, cornerDroop     float64
-	mouthWidth, lipGap, jaw       float64
+// The file of the action units' network, as package units makes it. It has an input for each of
+// UnitRegions, and its output has a logit for each of their units in turn.
+const (
+	// UnitsPatch is the side of the aligned face from which the regions are taken, in pixels.
+	UnitsPatch = 48
+	// RegionSize is the side of half a region, and RegionValues the length of a region's input.
+	RegionSize   = 20
+	RegionValues = 2 * RegionSize * RegionSize
+	UnitsOutput  = "units"
+)
+
+// UnitRegion is a band of the aligned face. Its units are read from its pixels alone.
+type UnitRegion struct {
+	Name string
+	// Inset and Top are the pixels beside the band and above it.
+	Inset, Top int
+	// Units are places in codecs.Units.
+	Units []int
 }
 
-func (h Head) measure() measures {
-	// between is the offset from the middle of some mesh points to the middle of others.
-	between := func(from, to []int) (offset r3.Vec) {
-		for _, i := range to {
-			offset = r3.Add(offset, r3.Scale(1/float64(len(to)), vector(h.mesh, i)))
-		}
-		for _, i := range from {
-			offset = r3.Sub(offset, r3.Scale(1/float64(len(from)), vector(h.mesh, i)))
-		}
-		return r3.Scale(1/h.span, h.turn.MulVecTrans(offset))
-	}
-	below := func(from, to []int) float64 { return between(from, to).Y }
-	eyeCorners, mouthCorners, lowerLids := []int{33, 133, 362, 263}, []int{61, 291}, []int{145, 374}
-	return measures{
-		innerBrow:    below([]int{107, 55, 336, 285}, eyeCorners),
-		outerBrow:    below([]int{63, 53, 293, 283}, eyeCorners),
-		browGap:      between([]int{107, 55}, []int{336, 285}).X,
-		eyeOpening:   below([]int{159, 386}, lowerLids),
-		lowerLid:     below(eyeCorners, lowerLids),
-		cheek:        below(eyeCorners, []int{50, 101, 205, 280, 330, 425}),
-		cornerHeight: below(mouthCorners, []int{2}),
-		cornerDroop:  below([]int{13, 14}, mouthCorners),
-		mouthWidth:   between([]int{61}, []int{291}).X,
-		lipGap:       below([]int{13}, []int{14}),
-		jaw:          below([]int{2}, []int{152, 199}),
-	}
+// UnitRegions are the upper face, from the forehead to the cheeks, and the lower one, from the nostrils down.
+var UnitRegions = [...]UnitRegion{
+	{"upper", 5, 6, []int{codecs.AU01, codecs.AU02, codecs.AU04, codecs.AU05, codecs.AU06, codecs.AU07, codecs.AU45, codecs.AU09}},
+	{"lower", 8, 28, []int{codecs.AU12, codecs.AU15, codecs.AU20, codecs.AU25, codecs.AU26, codecs.AU10, codecs.AU14, codecs.AU17, codecs.AU23}},
 }
 
-var resting = sync.OnceValue(func() measures { return NewHead(mean().mesh).measure() })
+// UnitLogits has the place in codecs.Units of each value of the network's output.
+var UnitLogits = slices.Concat(UnitRegions[0].Units, UnitRegions[1].Units)
 
-// ActionUnits returns each of codecs.Units as its distance from the mean face: 0 there, and 5 for a
-// full action. It may be more, or negative.
-func (h Head) ActionUnits() codecs.Floats {
-	m, rest := h.measure(), resting()
-	lift, widening, parting := m.cornerHeight-rest.cornerHeight, m.mouthWidth-rest.mouthWidth, m.lipGap-rest.lipGap
-	// Each term is over the change of a full action.
-	shares := [len(codecs.Units)]float64{
-		codecs.AU01: (m.innerBrow - rest.innerBrow) / 0.09,
-		codecs.AU02: (m.outerBrow - rest.outerBrow) / 0.09,
-		codecs.AU04: (rest.innerBrow - m.innerBrow + rest.browGap - m.browGap) / 0.09,
-		codecs.AU05: (m.eyeOpening - m.lowerLid - rest.eyeOpening + rest.lowerLid) / 0.035,
-		codecs.AU06: (rest.cheek - m.cheek) / 0.07,
-		codecs.AU07: (rest.lowerLid - m.lowerLid) / 0.03,
-		codecs.AU12: (lift + widening) / 0.3,
-		codecs.AU15: (m.cornerDroop - rest.cornerDroop) / 0.06,
-		codecs.AU20: (widening - 2*max(lift, 0)) / 0.15,
-		codecs.AU25: parting / 0.2,
-		codecs.AU26: (m.jaw - rest.jaw) / 0.25,
-		codecs.AU45: (rest.eyeOpening - m.eyeOpening) / (0.75 * rest.eyeOpening),
+// Describe writes the region's input: its left half, and the mirror image of its right half. Each half is
+// normalised by itself, so that light from one side counts for little.
+func (r UnitRegion) Describe(aligned codecs.Plane, out []float32) error {
+	for side, left := range [...]int{r.Inset, UnitsPatch - r.Inset - RegionSize} {
+		pixels := aligned.Pix[r.Top*aligned.Stride+left:]
+		half := codecs.Plane{Pix: pixels, Width: RegionSize, Height: RegionSize, Stride: aligned.Stride}
+		if err := descriptor.Image(half, out[side*RegionValues/2:]); err != nil {
+			return err
+		}
 	}
-	units := make(codecs.Floats, len(shares))
-	for i, share := range shares {
-		units[i] = float32(5 * share)
+	for row := range slices.Chunk(out[RegionValues/2:RegionValues], RegionSize) {
+		slices.Reverse(row)
 	}
-	return units
+	return nil
+}
+
+// UnitReader is our own network for action units. It is for one goroutine at a time.
+type UnitReader struct {
+	session *inference.Session
+	inputs  [len(UnitRegions)]inference.Tensor
+	output  [1]inference.Tensor
+}
+
+// NewUnitReader loads a file from mien train units.
+func NewUnitReader(file []byte) (*UnitReader, error) {
+	r := new(UnitReader)
+	var names []string
+	for i, region := range UnitRegions {
+		names = append(names, region.Name)
+		r.inputs[i].Resize(1, 2, RegionSize, RegionSize)
+	}
+	r.output[0].Resize(1, len(UnitLogits), 1, 1)
+	var err error
+	r.session, err = inference.Open(file, inference.CPU, names, []string{UnitsOutput})
+	return r, err
+}
+
+// Close frees the network.
+func (r *UnitReader) Close() { r.session.Close() }
+
+// Logits returns the network's output for an aligned face. It is valid until the next call.
+func (r *UnitReader) Logits(aligned codecs.Plane) ([]float32, error) {
+	if aligned.Width != UnitsPatch || aligned.Height != UnitsPatch {
+		return nil, fmt.Errorf("a face arrived with %d×%d pixels, and action units need %[3]d×%[3]d",
+			aligned.Width, aligned.Height, UnitsPatch)
+	}
+	for i, region := range UnitRegions {
+		if err := region.Describe(aligned, r.inputs[i].Data); err != nil {
+			return nil, err
+		}
+	}
+	return r.output[0].Data, r.session.Run(r.inputs[:], r.output[:])
+}
+
+// Read returns each of codecs.Units for an aligned face.
+func (r *UnitReader) Read(aligned codecs.Plane) (codecs.Floats, error) {
+	logits, err := r.Logits(aligned)
+	if err != nil {
+		return nil, err
+	}
+	units := make(codecs.Floats, len(codecs.Units))
+	for i, unit := range UnitLogits {
+		units[unit] = codecs.FullAction * sigmoid(logits[i])
+	}
+	return units, nil
 }

@@ -61,7 +61,6 @@ func (s stage) read(f *codecs.Face, lens face.Lens) (err error) {
 	f.Landmarks = face.Landmarks(f.Mesh)
 	f.Pose = new(head.Pose())
 	f.Position = head.Position(lens)
-	f.Units = head.ActionUnits()
 	f.Mesh = codecs.Mesh{}
 	if s.iris != nil && f.Surroundings != nil && f.Eyes >= face.Seen {
 		f.Gaze, err = s.iris.Gaze(head, f.Surroundings, lens)
