@@ -1,6 +1,9 @@
 package codecs
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 func faces(labels []string) Table {
 	box := func(name, doc string, side func(Box) float64) Column {
@@ -67,6 +70,10 @@ func behaviourColumns(labels []string) []Column {
 		boolean("static", "", "The face neither turns nor blinks, like a portrait on a wall.", func(r row) (bool, bool) {
 			return r.face().Static, r.face().Pose != nil
 		}),
+		boolean("speaking", "", "The lips move as in speech. Null for a photo, a covered mouth, and under 8 frames a second.", func(r row) (bool, bool) {
+			speaking := r.face().Speaking
+			return speaking != nil && *speaking, speaking != nil
+		}),
 		element("gaze_yaw", "°", "With `--gaze`, unless the eyes are shut or covered. Signed like `yaw`, from the camera's axis.", 0, gaze),
 		element("gaze_pitch", "°", "Likewise, signed like `pitch`.", 1, gaze),
 		element("head_x", "mm", "The point between the eyes, to the right of the camera's axis.", 0, position),
@@ -74,7 +81,12 @@ func behaviourColumns(labels []string) []Column {
 		element("head_z", "mm", "Along the axis. It is only as true as the source's `fov`.", 2, position),
 	}
 	for i, unit := range Units {
-		columns = append(columns, element(unit.Name, "", unit.Action+", 0 to 5.", i, func(r row) Floats { return r.face().Units }))
+		columns = append(columns, single(unit.Name, "", unit.Action+", 0 to 5.", func(r row) (float32, bool) {
+			if units := r.face().Units; i < len(units) { // Journals of format 1 have fewer.
+				return units[i], !math.IsNaN(float64(units[i]))
+			}
+			return 0, false
+		}))
 	}
 	return columns
 }

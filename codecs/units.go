@@ -16,13 +16,14 @@ const (
 	AU45
 	AU09
 	AU10
-	AU14
 	AU17
-	AU23
 )
 
 // FullAction is the value of an action unit at its strongest. At rest it is 0.
 const FullAction = 5
+
+// EyesShut is the AU45 from which the eyes count as shut, as in a blink.
+const EyesShut = 2
 
 // Units names and describes the action units. Journals store them in this order.
 var Units = [...]struct{ Name, Action string }{
@@ -40,7 +41,5 @@ var Units = [...]struct{ Name, Action string }{
 	AU45: {"au45", "Eyes closed"},
 	AU09: {"au09", "Nose wrinkled"},
 	AU10: {"au10", "Upper lip raised"},
-	AU14: {"au14", "Lip corners dimpled"},
 	AU17: {"au17", "Chin raised"},
-	AU23: {"au23", "Lips tightened"},
 }

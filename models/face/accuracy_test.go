@@ -145,12 +145,13 @@ func jitter(meshes []codecs.Mesh) (mean float64) {
 	return mean
 }
 
-// unit compares an action unit along a path: the correlation, and each network's standard deviation.
-func (p path) unit(unit int) (correlation, ofMesh, ofFollower float64) {
+// gap compares the distance of two mesh points along a path: the correlation, and each network's standard deviation.
+func (p path) gap(upper, lower int) (correlation, ofMesh, ofFollower float64) {
 	var values [2][]float64
 	for i, meshes := range p {
 		for _, mesh := range meshes {
-			values[i] = append(values[i], float64(face.NewHead(mesh).ActionUnits()[unit]))
+			span := mesh.Point(33).Distance(mesh.Point(263))
+			values[i] = append(values[i], mesh.Point(upper).Distance(mesh.Point(lower))/span)
 		}
 	}
 	return stat.Correlation(values[0], values[1], nil), stat.StdDev(values[0], nil), stat.StdDev(values[1], nil)
@@ -176,9 +177,9 @@ func TestAccuracyOfFollowing(t *testing.T) {
 			for i := range p[0] {
 				distance += apart(p[0][i], p[1][i]) / float64(len(p[0]))
 			}
-			eye, meshEye, followerEye := p.unit(codecs.AU45)
-			lip, meshLip, followerLip := p.unit(codecs.AU25)
-			t.Logf("  %3d frames, %.1f%% apart, jitter %.2f%% and %.2f%%; eyes r = %.2f (spread %.2f and %.2f), lips r = %.2f (%.2f and %.2f)",
+			eye, meshEye, followerEye := p.gap(159, 145)
+			lip, meshLip, followerLip := p.gap(13, 14)
+			t.Logf("  %3d frames, %.1f%% apart, jitter %.2f%% and %.2f%%; eyes r = %.2f (spread %.3f and %.3f), lips r = %.2f (%.3f and %.3f)",
 				len(p[0]), 100*distance, 100*jitter(p[0]), 100*jitter(p[1]), eye, meshEye, followerEye, lip, meshLip, followerLip)
 			distances = append(distances, distance)
 			eyes = append(eyes, eye)

@@ -1,8 +1,10 @@
 package face
 
 import (
+	_ "embed"
 	"fmt"
 	"slices"
+	"sync"
 
 	"mien/codecs"
 	"mien/models/descriptor"
@@ -32,7 +34,7 @@ type UnitRegion struct {
 // UnitRegions are the upper face, from the forehead to the cheeks, and the lower one, from the nostrils down.
 var UnitRegions = [...]UnitRegion{
 	{"upper", 5, 6, []int{codecs.AU01, codecs.AU02, codecs.AU04, codecs.AU05, codecs.AU06, codecs.AU07, codecs.AU45, codecs.AU09}},
-	{"lower", 8, 28, []int{codecs.AU12, codecs.AU15, codecs.AU20, codecs.AU25, codecs.AU26, codecs.AU10, codecs.AU14, codecs.AU17, codecs.AU23}},
+	{"lower", 8, 28, []int{codecs.AU12, codecs.AU15, codecs.AU20, codecs.AU25, codecs.AU26, codecs.AU10, codecs.AU17}},
 }
 
 // UnitLogits has the place in codecs.Units of each value of the network's output.
@@ -54,42 +56,57 @@ func (r UnitRegion) Describe(aligned codecs.Plane, out []float32) error {
 	return nil
 }
 
-// UnitReader is our own network for action units. It is for one goroutine at a time.
+// UnitReader is our own network for action units. It is safe for concurrent use.
 type UnitReader struct {
 	session *inference.Session
-	inputs  [len(UnitRegions)]inference.Tensor
-	output  [1]inference.Tensor
+	scratch sync.Pool
 }
 
-// NewUnitReader loads a file from mien train units.
+// unitInputs has a tensor for each of UnitRegions.
+type unitInputs [len(UnitRegions)]inference.Tensor
+
+// NewUnitReader loads a file from mien train units. It runs on the CPU, where it is done sooner than a
+// GPU could be asked.
 func NewUnitReader(file []byte) (*UnitReader, error) {
-	r := new(UnitReader)
 	var names []string
-	for i, region := range UnitRegions {
+	for _, region := range UnitRegions {
 		names = append(names, region.Name)
-		r.inputs[i].Resize(1, 2, RegionSize, RegionSize)
 	}
-	r.output[0].Resize(1, len(UnitLogits), 1, 1)
-	var err error
-	r.session, err = inference.Open(file, inference.CPU, names, []string{UnitsOutput})
-	return r, err
+	session, err := inference.Open(file, inference.CPU, names, []string{UnitsOutput})
+	if err != nil {
+		return nil, err
+	}
+	return &UnitReader{session: session, scratch: sync.Pool{New: func() any { return new(unitInputs) }}}, nil
 }
+
+// unitsFile is made by models/remake.sh.
+//
+//go:embed units.onnx
+var unitsFile []byte
+
+// OpenUnitReader loads the built-in network.
+func OpenUnitReader() (*UnitReader, error) { return NewUnitReader(unitsFile) }
 
 // Close frees the network.
 func (r *UnitReader) Close() { r.session.Close() }
 
-// Logits returns the network's output for an aligned face. It is valid until the next call.
+// Logits returns the network's output for an aligned face.
 func (r *UnitReader) Logits(aligned codecs.Plane) ([]float32, error) {
 	if aligned.Width != UnitsPatch || aligned.Height != UnitsPatch {
 		return nil, fmt.Errorf("a face arrived with %d×%d pixels, and action units need %[3]d×%[3]d",
 			aligned.Width, aligned.Height, UnitsPatch)
 	}
+	inputs := r.scratch.Get().(*unitInputs)
+	defer r.scratch.Put(inputs)
 	for i, region := range UnitRegions {
-		if err := region.Describe(aligned, r.inputs[i].Data); err != nil {
+		inputs[i].Resize(1, 2, RegionSize, RegionSize)
+		if err := region.Describe(aligned, inputs[i].Data); err != nil {
 			return nil, err
 		}
 	}
-	return r.output[0].Data, r.session.Run(r.inputs[:], r.output[:])
+	var output [1]inference.Tensor
+	output[0].Resize(1, len(UnitLogits), 1, 1)
+	return output[0].Data, r.session.Run(inputs[:], output[:])
 }
 
 // Read returns each of codecs.Units for an aligned face.

@@ -12,7 +12,7 @@ import (
 )
 
 // UnitsMethod is how the network for action units descends. Its lessons bring their own augmentation.
-var UnitsMethod = Method{Optimiser: adamW, Epochs: 40, Batch: 128, Rate: 0.008, Decay: 0.05, Momentum: 0.9}
+var UnitsMethod = Method{Optimiser: adamW, Epochs: 36, Batch: 128, Rate: 0.008, Decay: 0.05, Momentum: 0.9}
 
 // Units trains the network for action units. It returns the file of the last epoch, with each unit's
 // zero set on the examples that are held back. Of the job's recipe, Method and Seed count.

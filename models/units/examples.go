@@ -51,9 +51,9 @@ func Examples(ctx context.Context, fitter *face.Follower, photos []Photo, restin
 	return m.examples, nil
 }
 
-// rarity weighs each photo: rare expressions count more, and so do shut eyes, above all on a calm face.
+// rarity weighs each photo: rare expressions count more, and so do shut eyes and full lips on a calm face.
 func rarity(photos []Photo, targets [][]float32) []float64 {
-	const balance, shutEyes, calm = 0.3, 1, 8
+	const balance, shutEyes, fullLips = 0.3, 8, 2
 	var totals votes
 	for _, photo := range photos {
 		for i, share := range photo.votes {
@@ -66,7 +66,8 @@ func rarity(photos []Photo, targets [][]float32) []float64 {
 			weights[i] += share * math.Pow(slices.Max(totals[:])/max(totals[expression], 1), balance)
 		}
 		shut := float64(targets[i][slices.Index(face.UnitLogits, codecs.AU45)])
-		weights[i] *= 1 + shut*shut*(shutEyes+calm*photo.votes[0])
+		full := measure(photo.Mesh).fullLips()
+		weights[i] *= 1 + shut*shut + photo.votes[0]*(shutEyes*shut*shut+fullLips*full*full)
 	}
 	return weights
 }

@@ -81,7 +81,22 @@ func (e Example) slipped(random *rand.Rand) (codecs.Plane, error) {
 	if err != nil {
 		return codecs.Plane{}, err
 	}
+	if random.IntN(4) == 0 {
+		lowerLip := point(57).Mid(point(66))
+		lighten(patch.Grey, patch.ToFrame.Then(picture.ToStored).Inverse().Apply(lowerLip), random)
+	}
 	return patch.Grey, nil
+}
+
+// lighten puts a light patch on a lip, which the network must learn not to take for teeth.
+func lighten(p codecs.Plane, at codecs.Point, random *rand.Rand) {
+	width, height, gain := 2.5+2.5*random.Float64(), 0.9+0.6*random.Float64(), 0.7*random.Float64()
+	for y := max(int(at.Y)-3, 0); y < min(int(at.Y)+4, p.Height); y++ {
+		for x := max(int(at.X)-8, 0); x < min(int(at.X)+9, p.Width); x++ {
+			across, down := (float64(x)+0.5-at.X)/width, (float64(y)+0.5-at.Y)/height
+			p.Row(y)[x] = byte(min(float64(p.Row(y)[x])*(1+gain*math.Exp(-across*across-down*down)), 255))
+		}
+	}
 }
 
 // spoilt returns an aligned face as another light and another camera might show it, and mirrored half of

@@ -30,7 +30,7 @@ func measure(mesh codecs.Mesh) measures {
 	head := face.NewHead(mesh)
 	down := func(from, to []int) float64 { return head.Offset(from, to).Y }
 	eyeCorners, lowerLids, noseBase := []int{33, 133, 362, 263}, []int{145, 374}, []int{2}
-	return measures{
+	m := measures{
 		innerBrowHeight: down([]int{107, 55, 336, 285}, eyeCorners),
 		outerBrowHeight: down([]int{63, 53, 293, 283}, eyeCorners),
 		browGap:         head.Offset([]int{107, 55}, []int{336, 285}).X,
@@ -45,4 +45,12 @@ func measure(mesh codecs.Mesh) measures {
 		mouthWidth:      head.Offset([]int{61}, []int{291}).X,
 		cornerDroop:     down([]int{13, 14}, []int{61, 291}),
 	}
+	// The mesh takes the light part of a full lower lip for teeth.
+	m[lipGap] -= 0.06 * m.fullLips()
+	return m
+}
+
+// fullLips runs from 0, for the thinner half of neutral faces' lips, to 1 for the fullest tenth.
+func (m measures) fullLips() float64 {
+	return ramp(m[lipThickness], 0.175, 0.22)
 }

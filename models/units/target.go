@@ -39,11 +39,9 @@ var clues = map[int]struct {
 	codecs.AU09: {measures{noseLength: -0.4, innerBrowHeight: -0.4, lowerLidDepth: -0.4}, votes{-2, -2, -2, -0.5, 1.5, 3.3, -1, 0}},
 	codecs.AU10: {measures{upperLipDepth: -0.9, lipGap: 0.1}, votes{-2, -1.5, -2, 0, 1.6, 3, 0, 0.5}},
 	codecs.AU12: {measures{mouthWidth: 0.4, cornerDroop: -0.35}, votes{-0.5, 1.7, -0.5, -3, -3, -3, -2, 0}},
-	codecs.AU14: {measures{mouthWidth: 0.3, lipThickness: -0.3, lipGap: -0.5}, votes{0, 0, -2, -1, -1, 0, -2, 5}},
 	codecs.AU15: {measures{cornerDroop: 0.7}, votes{-1, -4, -3, 3.2, 0.7, 2, 0.5, 0}},
 	codecs.AU17: {measures{lowerLipDepth: -1, lipGap: -0.5}, votes{-1, -3, -2, 2.2, 1.7, 2.2, 0, 2}},
-	codecs.AU20: {measures{mouthWidth: 0.9, cornerDroop: 0.3}, votes{-2, -4, -1, 0.7, 0.5, 0.7, 2.8, -1.5}},
-	codecs.AU23: {measures{lipThickness: -0.8, lipGap: -0.6, mouthWidth: -0.3}, votes{-1, -3, -2, 0, 3, 0.5, -1, 1}},
+	codecs.AU20: {measures{mouthWidth: 0.9, cornerDroop: 0.3}, votes{-2, -4, -1, 1, 0.7, 0.7, 3.5, -1.5}},
 	codecs.AU26: {measures{lowerLipDepth: 0.5, lipGap: 0.3}, votes{-0.7, -1, 1.3, -0.3, 0, -0.3, 0.7, -1}},
 }
 

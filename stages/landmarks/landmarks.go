@@ -3,7 +3,11 @@
 package landmarks
 
 import (
+	"cmp"
+	"math"
+
 	"mien/codecs"
+	"mien/models/expression"
 	"mien/models/face"
 	"mien/stages"
 )
@@ -18,11 +22,20 @@ type Settings struct {
 }
 
 // Plan asks for the surroundings of each face, in which the eyes have more pixels, if gaze is wanted.
+// Action units are read from the expression model's patch, unless that has another size.
 func (s *Settings) Plan(plan *stages.Plan) error {
+	if plan.Model.Size != face.UnitsPatch {
+		plan.Cuts = append(plan.Cuts, cutRegions)
+	}
 	if s.Gaze {
 		plan.Cuts = append(plan.Cuts, cutSurroundings)
 	}
 	return nil
+}
+
+func cutRegions(picture *codecs.Picture, f *codecs.Face) (err error) {
+	f.Regions, err = expression.Align(picture, face.Landmarks(f.Mesh), face.UnitsPatch)
+	return err
 }
 
 func cutSurroundings(picture *codecs.Picture, f *codecs.Face) (err error) {
@@ -32,16 +45,21 @@ func cutSurroundings(picture *codecs.Picture, f *codecs.Face) (err error) {
 }
 
 type stage struct {
+	units *face.UnitReader
 	// iris is nil unless gaze is wanted.
 	iris *face.Iris
 }
 
 func open(settings *Settings, _ stages.Plan) (stages.Stage, error) {
-	if !settings.Gaze {
-		return stage{}, nil
+	units, err := face.OpenUnitReader()
+	if err != nil || !settings.Gaze {
+		return stage{units: units}, err
 	}
 	iris, err := face.OpenIris()
-	return stage{iris}, err
+	if err != nil {
+		units.Close()
+	}
+	return stage{units: units, iris: iris}, err
 }
 
 // Process replaces each face's mesh with what the mesh tells.
@@ -62,14 +80,36 @@ func (s stage) read(f *codecs.Face, lens face.Lens) (err error) {
 	f.Pose = new(head.Pose())
 	f.Position = head.Position(lens)
 	f.Mesh = codecs.Mesh{}
-	if s.iris != nil && f.Surroundings != nil && f.Eyes >= face.Seen {
+	if err := s.readUnits(f); err != nil {
+		return err
+	}
+	if s.iris != nil && f.Surroundings != nil && f.Units[codecs.AU45] < codecs.EyesShut { // and so not unknown
 		f.Gaze, err = s.iris.Gaze(head, f.Surroundings, lens)
 	}
 	f.Surroundings = nil
 	return err
 }
 
+// readUnits gives a face its action units. Those of a covered region are unknown.
+func (s stage) readUnits(f *codecs.Face) (err error) {
+	patch := cmp.Or(f.Regions, f.Patch, &codecs.Patch{})
+	f.Regions = nil
+	f.Units, err = s.units.Read(patch.Grey)
+	if err != nil {
+		return err
+	}
+	for region, seen := range [len(face.UnitRegions)]float32{f.Eyes, f.Mouth} {
+		if seen < face.Seen {
+			for _, unit := range face.UnitRegions[region].Units {
+				f.Units[unit] = float32(math.NaN())
+			}
+		}
+	}
+	return nil
+}
+
 func (s stage) Close() {
+	s.units.Close()
 	if s.iris != nil {
 		s.iris.Close()
 	}

@@ -17,7 +17,8 @@ const (
 	// micro is the longest micro-expression, in seconds.
 	micro = 0.5
 	// A face that is on its way to one expression can look like another for a moment. So a
-	// micro-expression must lead every other expression but neutral by this much probability.
+	// micro-expression must lead every other expression but neutral by this much probability, and not
+	// only while the gaze is lowered: a blink changes what a face looks like too.
 	clearLead = 0.3
 	// Speech makes brief shapes that look like expressions too. So the lips must rest for calm seconds before
 	// and after a micro-expression, but for the margin in which the expression builds and fades.
@@ -31,7 +32,7 @@ type episodes struct {
 	labels  []string
 	neutral int
 	open    []*episode
-	lips    lips
+	lips    *lips
 	// last is the pts of the last face.
 	last float64
 }
@@ -40,19 +41,19 @@ type episode struct {
 	codecs.Episode
 	label int
 	apex  apex
+	trust trust
 	// certain is set once the episode counts, and clear once it has had a clear lead.
 	certain, clear bool
 	// seenToBegin is set if the face was read just before the episode. over is set once it cannot go on.
 	seenToBegin, over bool
 }
 
-func newEpisodes(track int64, labels []string) episodes {
-	return episodes{track: track, labels: labels, neutral: slices.Index(labels, "neutral"), last: math.Inf(-1)}
+func newEpisodes(track int64, labels []string, lips *lips) episodes {
+	return episodes{track: track, labels: labels, neutral: slices.Index(labels, "neutral"), lips: lips, last: math.Inf(-1)}
 }
 
 // read takes a face in a frame that stands for the step seconds around its pts.
 func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float64) {
-	es.lips.read(float64(face.Units[codecs.AU25]), pts)
 	watched := pts-es.last < 1.5*step
 	es.last = pts
 	for label, p := range face.Probabilities {
@@ -61,7 +62,7 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 		}
 		e := es.current(label)
 		if e == nil {
-			e = &episode{label: label, seenToBegin: watched}
+			e = &episode{label: label, seenToBegin: watched, trust: trust{since: pts}}
 			e.Episode = codecs.Episode{Track: es.track, Emotion: es.labels[label], Start: pts, Time: time}
 			if watched {
 				e.Start -= step / 2
@@ -71,9 +72,10 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 		e.End = pts
 		e.Peak = max(e.Peak, p)
 		e.apex.read(face.Probabilities, label, pts)
+		e.trust.read(doubtful(face, e.Emotion), pts)
 		if p >= certain && face.Quality >= codecs.GoodQuality {
 			e.certain = true
-			e.clear = e.clear || p-es.strongestRival(face.Probabilities, label) >= clearLead
+			e.clear = e.clear || p-es.strongestRival(face.Probabilities, label) >= clearLead && !lowered(face)
 		}
 	}
 }
@@ -136,32 +138,8 @@ func (es *episodes) report(done []codecs.Episode, e *episode, step float64) []co
 		if !whole || !silent || !e.clear {
 			return done
 		}
+	} else if !e.trust.believed() {
+		return done
 	}
 	return append(done, row)
-}
-
-// lips remembers how far the lips were parted over the last seconds.
-type lips struct{ readings []lipReading }
-
-type lipReading struct{ pts, parted float64 }
-
-func (l *lips) read(parted, pts float64) {
-	const memory = micro + 2*calm + longestDip
-	for len(l.readings) > 0 && l.readings[0].pts < pts-memory {
-		l.readings = l.readings[1:]
-	}
-	l.readings = append(l.readings, lipReading{pts, parted})
-}
-
-// rest reports whether the lips kept still between two times.
-func (l *lips) rest(from, to float64) bool {
-	const still = 0.6 // of AU25
-	least, most := math.Inf(1), math.Inf(-1)
-	for _, reading := range l.readings {
-		if reading.pts >= from && reading.pts <= to {
-			least = min(least, reading.parted)
-			most = max(most, reading.parted)
-		}
-	}
-	return most-least < still
 }

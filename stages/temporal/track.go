@@ -8,21 +8,20 @@ import (
 
 // track is the state of one face.
 type track struct {
-	labels    int
-	calibrate bool
+	labels int
 	// seen is the pts of its last face, and last that of its last face with a mesh.
 	seen, last float64
 
-	baseline baseline
-	lids     lids
+	lips     *lips
 	steadier steadier
 	life     life
 	mood     mood
 	episodes episodes
 }
 
-func newTrack(id int64, labels []string, calibrate bool) *track {
-	return &track{labels: len(labels), calibrate: calibrate, last: math.Inf(-1), episodes: newEpisodes(id, labels)}
+func newTrack(id int64, labels []string) *track {
+	lips := newLips()
+	return &track{labels: len(labels), last: math.Inf(-1), lips: lips, episodes: newEpisodes(id, labels, lips)}
 }
 
 // read takes the track's face in a frame that is step seconds after the stream's last.
@@ -31,28 +30,13 @@ func (t *track) read(f *codecs.Frame, face *codecs.Face, step float64) {
 	if face.Pose != nil && len(face.Units) == len(codecs.Units) && len(face.Probabilities) == t.labels {
 		gap := max(f.PTS-t.last, 1e-3) // infinite at first, so that each filter starts from this face
 		t.last = f.PTS
+		face.Speaking = t.lips.read(face, f.PTS)
 		t.life.read(face, f.PTS, gap)
 		t.episodes.read(face, f.PTS, f.Time, step)
 		t.mood.read(face, gap)
 		t.steadier.read(face, gap)
-		t.readUnits(face, gap, step)
 	}
 	face.Static = t.life.static(f.PTS)
-}
-
-// readUnits measures the action units from the track's resting face, and finds blinks.
-func (t *track) readUnits(face *codecs.Face, gap, step float64) {
-	blink := t.lids.blink(face.Units[codecs.AU45], gap)
-	if t.calibrate {
-		t.baseline.subtract(face.Units, blink > blinking/2, step*float64(face.Quality))
-	}
-	face.Units[codecs.AU45] = max(face.Units[codecs.AU45], blink)
-	if blink >= blinking {
-		face.Gaze = nil
-	}
-	for i, v := range face.Units {
-		face.Units[i] = min(max(v, 0), 5)
-	}
 }
 
 // share is how far a low-pass filter with the time constant tau moves toward its input in gap seconds.
