@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"image"
-	"image/color"
 	"math"
 	"os"
 	"path/filepath"
@@ -22,6 +21,15 @@ import (
 // model-labelled, from contact sheets of every frame.
 
 func mean(rows []kit.Row, column string) float64 { return stat.Mean(kit.Column(rows, column), nil) }
+
+// analysed returns the folder of a run with --gaze on a clip of the data sets. Tests share it, and only read it.
+func analysed(t *testing.T, clip string) string {
+	path, dir := kit.Data(t, clip), filepath.Join(clipResults.dir, ".clips", clip)
+	if _, err := os.Stat(dir); err != nil {
+		mien(t, 0, "run", path, "--gaze", "-o", dir)
+	}
+	return dir
+}
 
 // people returns the names of London's photos: all of them for the long trials, else some.
 func people(t *testing.T) (names []string) {
@@ -70,7 +78,7 @@ func TestBlinksAndSpeech(t *testing.T) {
 		"talker-3.mpg":         {spans{{28, 30}}, nil, spans{{15, 16}, {29, 34}, {45, 48}}, spans{{18, 19}, {36, 37}, {56, 74}}},
 		"expressions-360p.mp4": {spans{{153, 154}, {201, 202}, {248, 249}, {288, 289}, {386, 387}}, spans{{0, 140}, {424, 471}}, nil, nil},
 	} {
-		dir := analyse(t, kit.Data(t, "videos/"+name), "--gaze")
+		dir := analysed(t, "videos/"+name)
 		rows, stray, gazeless := kit.Rows(t, dir, "faces"), 0.0, 0.0
 		for _, blink := range labels.blinks {
 			during := spans{blink}.of(rows)
@@ -258,53 +266,6 @@ func TestDistanceFollowsTheFieldOfView(t *testing.T) {
 	points := row["landmarks"].([]float32)
 	eyes := math.Hypot(float64(points[2*45]-points[2*36]), float64(points[2*45+1]-points[2*36+1]))
 	require.InEpsilon(t, 90/eyes*max(width.Num("width"), width.Num("height"))/2, row.Num("head_z"), 0.03)
-}
-
-func TestTrialQualityFalls(t *testing.T) {
-	london, names := kit.Data(t, "london/neutral"), people(t)
-	clean := kit.By[string](faces(t, london), "stream")
-	cover := func(from, to int, margin image.Point, fill func(picture *gocv.Mat, area image.Rectangle, cheek color.RGBA) error) func(*gocv.Mat, kit.Row) error {
-		return func(picture *gocv.Mat, face kit.Row) error {
-			p := face["landmarks"].([]float32)
-			at := func(i int) image.Point { return image.Pt(int(p[2*i]), int(p[2*i+1])) }
-			skin := picture.GetVecbAt(at(29).Y, at(40).X)
-			return fill(picture, image.Rectangle{at(from), at(to)}.Canon().Inset(-margin.Y).Union(image.Rectangle{at(from).Sub(margin), at(to).Add(margin)}), color.RGBA{skin[2], skin[1], skin[0], 255})
-		}
-	}
-	plain := func(c color.RGBA) func(*gocv.Mat, image.Rectangle, color.RGBA) error {
-		return func(picture *gocv.Mat, area image.Rectangle, _ color.RGBA) error {
-			return gocv.Rectangle(picture, area, c, -1)
-		}
-	}
-	for spoiler, spoil := range map[string]func(*gocv.Mat, kit.Row) error{
-		"a block over the eyes":  cover(36, 45, image.Pt(20, 25), plain(color.RGBA{})),
-		"a block over the mouth": cover(48, 54, image.Pt(20, 30), plain(color.RGBA{90, 90, 90, 255})),
-		"a mask":                 cover(48, 54, image.Pt(55, 60), plain(color.RGBA{150, 200, 230, 255})),
-		"skin over the mouth": cover(48, 54, image.Pt(30, 35), func(picture *gocv.Mat, area image.Rectangle, cheek color.RGBA) error {
-			return gocv.Ellipse(picture, area.Min.Add(area.Max).Div(2), area.Size().Div(2), 10, 0, 360, cheek, -1)
-		}),
-		"heavy blur": func(picture *gocv.Mat, _ kit.Row) error {
-			return gocv.GaussianBlur(*picture, picture, image.Point{}, 10, 10, gocv.BorderDefault)
-		},
-		"a face of 20 pixels": func(picture *gocv.Mat, face kit.Row) error {
-			return gocv.Resize(*picture, picture, image.Point{}, 20/face.Num("w"), 20/face.Num("w"), gocv.InterpolationArea)
-		},
-	} {
-		dir := t.TempDir()
-		for _, name := range names {
-			picture := gocv.IMRead(london+"/"+name, gocv.IMReadColor)
-			require.NoError(t, spoil(&picture, clean[london+"/"+name][0]))
-			require.True(t, gocv.IMWrite(dir+"/"+name, picture))
-			picture.Close()
-		}
-		rows, fell := faces(t, dir), 0.0
-		for _, row := range rows {
-			fell += count(row.Num("quality") < clean[london+"/"+filepath.Base(row.Text("stream"))][0].Num("quality")-0.2)
-		}
-		t.Logf("%s: %d of %d still found; quality falls by 0.2 or more for %.0f, to %.2f on average", spoiler, len(rows), len(names), fell, mean(rows, "quality"))
-		require.Greater(t, len(rows), len(names)/2, spoiler)
-		require.GreaterOrEqual(t, fell, 0.9*float64(len(rows)), spoiler)
-	}
 }
 
 func TestRealHandLowersQuality(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"image"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,7 +22,9 @@ import (
 	kit "mien/internal/testkit"
 	"mien/models/dataset"
 	"mien/models/face"
+	"mien/models/follower"
 	"mien/models/imaging"
+	"mien/models/inference"
 )
 
 // With -v these tests print the figures of docs/behaviour.md on action units.
@@ -250,4 +253,53 @@ func TestUnitsOfACoveredRegionAreNull(t *testing.T) {
 	require.Empty(t, known(covered, "au12"))
 	require.Empty(t, kit.By[bool](slices.DeleteFunc(slices.Clone(covered), func(r kit.Row) bool { return r["speaking"] == nil }), "speaking"))
 	require.InDelta(t, mean(bare, "au04"), stat.Mean(known(covered, "au04"), nil), 0.3)
+}
+
+func TestUnitsDoNotDependOnTheModelsSize(t *testing.T) {
+	model := t.TempDir() + "/large.onnx"
+	mien(t, 0, "train", labelledPhotos(t, "a", "b"), "--model", "hog-svm", "--size", "64", "-o", model)
+	photo := kit.Sample(t, kit.Portrait)
+	changes := unitChanges(faces(t, photo)[0], faces(t, photo, "--model", model)[0], face.UnitLogits)
+	require.Equal(t, make([]float64, len(codecs.Units)), changes)
+}
+
+func TestUnitsTrainFromPhotos(t *testing.T) {
+	dir, out := t.TempDir(), t.TempDir()
+	kit.FFmpeg(t, "unused.jpg", "-ss", "10", "-i", kit.Sample(t, kit.Clip), "-r", "6", "-frames:v", "48", dir+"/%d.jpg", "-frames:v", "1")
+	networks, err := face.Open(inference.CPU)
+	require.NoError(t, err)
+	defer networks.Close()
+	labels, meshes := "path,label,subject\n", ""
+	for i := range 48 {
+		name := fmt.Sprint(i+1, ".jpg")
+		photo, err := readGrey(t.Context(), filepath.Join(dir, name))
+		require.NoError(t, err)
+		mesh, err := follower.Label(networks, photo) // It stands in for the sharper mesh.
+		require.NoError(t, err)
+		labels += fmt.Sprintf("%s,%s,%d\n", name, []string{"neutral", "happiness"}[i%2], i)
+		if values, _ := mesh.MarshalBinary(); len(values) > 0 {
+			meshes += name + "\n" + string(values)
+		}
+	}
+	photos := filepath.Join(out, "photos")
+	require.NoError(t, os.Rename(dir, photos))
+	kit.Write(t, photos+"/labels.csv", labels)
+	kit.Write(t, out+"/photos.meshes", meshes)
+	train := func(status int, name string) *child {
+		return mien(t, status, "train", "units", photos, "--meshes", out, "--epochs", "15", "--threads", "1", "-o", out+name)
+	}
+
+	losses := regexp.MustCompile(`loss ([\d.]+)`).FindAllStringSubmatch(train(0, "/units.onnx").stdout.String(), -1)
+	first, _ := strconv.ParseFloat(losses[0][1], 64)
+	last, _ := strconv.ParseFloat(losses[14][1], 64)
+	require.Less(t, last, 0.8*first)
+	served, err := face.NewUnitReader([]byte(kit.Read(t, out+"/units.onnx")))
+	require.NoError(t, err)
+	served.Close()
+
+	require.Contains(t, train(2, "/units.onnx").stderr.String(), "exists")
+	kit.Write(t, photos+"/labels.csv", labels+"1.jpg,glad,1\n")
+	require.Contains(t, train(1, "/other.onnx").stderr.String(), `the label "glad" is not one of`)
+	kit.Write(t, out+"/photos.meshes", meshes[:len(meshes)-1])
+	require.Contains(t, train(1, "/other.onnx").stderr.String(), "is cut off")
 }
