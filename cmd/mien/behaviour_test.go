@@ -24,7 +24,7 @@ func mean(rows []kit.Row, column string) float64 { return stat.Mean(kit.Column(r
 
 // analysed returns the folder of a run with --gaze on a clip of the data sets. Tests share it, and only read it.
 func analysed(t *testing.T, clip string) string {
-	path, dir := kit.Data(t, clip), filepath.Join(clipResults.dir, ".clips", clip)
+	path, dir := kit.Data(t, clip), filepath.Join(clipResults.dir, ".clips", clip, "results")
 	if _, err := os.Stat(dir); err != nil {
 		mien(t, 0, "run", path, "--gaze", "-o", dir)
 	}
@@ -117,11 +117,21 @@ func TestEpisodesOfTheDemoClip(t *testing.T) {
 }
 
 func TestEpisodesDoNotDependOnTheFrameRate(t *testing.T) {
-	var clips []string
-	for _, name := range []string{"three-faces-720p.mp4", "face-then-none-hevc.mov", "expressions-360p.mp4", "one-face-720p.mp4"} {
-		clips = append(clips, kit.Data(t, "videos/"+name))
+	clips := []string{"videos/expressions-360p.mp4", "videos/face-then-none-hevc.mov", "videos/one-face-720p.mp4",
+		"videos/three-faces-720p.mp4", "videos/two-children-720p.mp4", "videos/talker-2.mpg", "videos/talker-3.mpg"}
+	for _, emotion := range []string{"ANG", "DIS", "FEA", "HAP", "NEU", "SAD"} {
+		clips = append(clips, "crema-d/1001_DFA_"+emotion+"_XX.flv")
 	}
-	episodes := [2][]kit.Row{kit.Rows(t, analyse(t, clips...), "episodes"), kit.Rows(t, analyse(t, append(clips, "--fps", "10")...), "episodes")}
+	if kit.Long() {
+		clips = append(clips, "videos/five-faces-720p.mp4", "videos/small-face-signing.mkv", "videos/two-heads-turning.gif")
+	}
+	var episodes [2][]kit.Row
+	slower := []string{"--fps", "10"}
+	for _, clip := range clips {
+		episodes[0] = append(episodes[0], kit.Rows(t, analysed(t, clip), "episodes")...)
+		slower = append(slower, kit.Data(t, clip))
+	}
+	episodes[1] = kit.Rows(t, analyse(t, slower...), "episodes")
 	var long, matched float64
 	for i, these := range episodes {
 		for _, a := range these {
@@ -129,7 +139,12 @@ func TestEpisodesDoNotDependOnTheFrameRate(t *testing.T) {
 				return a["stream"] == b["stream"] && a["emotion"] == b["emotion"] && max(math.Abs(a.Num("start")-b.Num("start")), math.Abs(a.Num("end")-b.Num("end"))) <= 0.2
 			}
 			if a.Num("end")-a.Num("start") >= 1 {
-				long, matched = long+1, matched+count(slices.ContainsFunc(episodes[1-i], twin))
+				long++
+				if slices.ContainsFunc(episodes[1-i], twin) {
+					matched++
+				} else {
+					t.Logf("no twin: %v", kit.Without([]kit.Row{a}, "run", "time"))
+				}
 			}
 		}
 	}

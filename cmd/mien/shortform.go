@@ -79,8 +79,8 @@ func newShortForm() *shortForm {
 	flags.Var(flagFor(overTime, "window"), "window", "the `length` of a row in the windows table")
 	flags.Var(flagFor(overTime, "aggregates_only"), "aggregates-only",
 		"write no row about one person, nor a window of fewer than `K` people")
-	flags.BoolVar(&overTime.Calibrate, "calibrate", true,
-		"measure action units from each track's resting face; =false takes a mean face")
+	flags.BoolVar(&overTime.Calibrate, "calibrate", true, "has no effect")
+	flags.Lookup("calibrate").Hidden = true
 	flags.BoolVar(&spec.SettingsOf[landmarks.Settings](&s.stages).Gaze, "gaze", false, "also estimate gaze")
 	flags.StringSliceVar(&spec.SettingsOf[describe.Settings](&s.stages).Descriptors, "descriptors", nil,
 		"also write these `kinds` of descriptor: "+strings.Join(descriptor.Kinds(), ", "))

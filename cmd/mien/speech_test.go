@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -115,8 +114,7 @@ func TestLoweredGazeGivesNoEpisode(t *testing.T) {
 	assert.Len(t, episodes, 1)
 
 	// Each photo of a neutral head that is turned down by 15° or more is held for a second.
-	photos, err := filepath.Glob(kit.Data(t, "pointing04") + "/person0[5-8]???-[136][05][+-][013]*.jpg")
-	require.NoError(t, err)
+	photos := untrainedHeads(t, `-(15|30|60)[+-](0|15|30)`)
 	list := ""
 	for _, photo := range photos {
 		list += "file '" + photo + "'\nduration 1\n"

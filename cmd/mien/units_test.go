@@ -186,6 +186,14 @@ func unitChanges(a, b kit.Row, places []int) (changes []float64) {
 	return changes
 }
 
+// untrainedHeads returns the photos of Pointing'04's last four people whose tilt and pan match a pattern.
+func untrainedHeads(t *testing.T, angles string) []string {
+	paths, err := filepath.Glob(kit.Data(t, "pointing04") + "/person0[5-8]*.jpg")
+	require.NoError(t, err)
+	wanted := regexp.MustCompile(angles + `\.jpg$`)
+	return slices.DeleteFunc(paths, func(path string) bool { return !wanted.MatchString(path) })
+}
+
 func TestNeutralHeadsShowNoUnit(t *testing.T) {
 	london := kit.Data(t, "london")
 	groups := map[string][]string{}
@@ -195,10 +203,7 @@ func TestNeutralHeadsShowNoUnit(t *testing.T) {
 		}
 		return nil
 	}))
-	poses, err := filepath.Glob(kit.Data(t, "pointing04") + "/person0[5-8]*.jpg") // The first four are trained on.
-	require.NoError(t, err)
-	within30 := regexp.MustCompile(`([+-](0|15|30)){2}\.jpg$`)
-	groups["turned"] = slices.DeleteFunc(poses, func(path string) bool { return !within30.MatchString(path) })
+	groups["turned"] = untrainedHeads(t, `([+-](0|15|30)){2}`)
 
 	rows := kit.By[string](faces(t, append(slices.Clone(groups["turned"]), london+"/neutral")...), "stream")
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
@@ -250,8 +255,11 @@ func TestUnitsOfTheDemoClip(t *testing.T) {
 func TestUnitsOfACoveredRegionAreNull(t *testing.T) {
 	bare := faces(t, smiling(t, "null"))
 	covered := faces(t, smiling(t, "drawbox=0:225:640:135:gray:fill"))
-	require.Empty(t, known(covered, "au12"))
-	require.Empty(t, kit.By[bool](slices.DeleteFunc(slices.Clone(covered), func(r kit.Row) bool { return r["speaking"] == nil }), "speaking"))
+	covered = slices.DeleteFunc(covered, func(r kit.Row) bool { return r["occluded"] != true })
+	require.Greater(t, len(covered), len(bare)/2)
+	for _, row := range covered {
+		require.Equal(t, []any{nil, nil, nil}, []any{row["au12"], row["au25"], row["speaking"]})
+	}
 	require.InDelta(t, mean(bare, "au04"), stat.Mean(known(covered, "au04"), nil), 0.3)
 }
 

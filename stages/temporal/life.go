@@ -35,6 +35,9 @@ func (l *life) read(face *codecs.Face, pts, gap float64) {
 		{face.Units[codecs.AU45], 1.5, 0.03},
 	}
 	for i, sign := range signs {
+		if math.IsNaN(float64(sign.value)) { // Its region is covered.
+			continue
+		}
 		l.quick[i] += share(gap, float64(sign.tau)) * (float64(sign.value) - l.quick[i])
 		l.level[i] += share(gap, trial) * (float64(sign.value) - l.level[i])
 		if math.Abs(l.quick[i]-l.level[i]) > float64(sign.change) && !face.Covered() {

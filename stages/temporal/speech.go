@@ -9,8 +9,8 @@ import (
 const (
 	// A stroke opens or closes the lips by this share of the eyes' span, some 2 mm, within strokeTime seconds.
 	stroke, strokeTime = 0.025, 0.21
-	// A syllable is a stroke that follows one the other way within this many seconds. A smile is slower.
-	syllable = 0.35
+	// A syllable is a stroke that begins within this many seconds of one the other way. A smile or a yawn is slower.
+	syllable = 0.4
 	// Speech goes on for so many seconds after its last syllable.
 	pause = 0.55
 	// slowest is the most seconds between frames at which syllables are seen.
@@ -20,15 +20,15 @@ const (
 // lips finds speech in the gap between the lips, and remembers that gap over the last seconds.
 type lips struct {
 	readings []lipReading
-	// opened, closed and spoke are the pts of the last stroke each way, and of the last syllable.
-	opened, closed, spoke float64
+	// began and moved are the first pts and the last of the last stroke, and spoke is that of the last syllable.
+	began, moved, spoke float64
 	// opening is set if the last stroke opened the lips.
 	opening bool
 }
 
 type lipReading struct{ pts, gap float64 }
 
-func newLips() *lips { return &lips{opened: math.Inf(-1), closed: math.Inf(-1), spoke: math.Inf(-1)} }
+func newLips() *lips { return &lips{began: math.Inf(-1), moved: math.Inf(-1), spoke: math.Inf(-1)} }
 
 // read takes a face whose landmarks are not yet smoothed. It returns whether the face is speaking, or nil
 // if that cannot be told.
@@ -47,22 +47,24 @@ func (l *lips) read(face *codecs.Face, pts float64) *bool {
 		return nil
 	}
 
-	// A stroke starts no earlier than the last one the other way ended.
-	least, _ := l.extremes(max(pts-strokeTime, l.closed), pts)
-	_, most := l.extremes(max(pts-strokeTime, l.opened), pts)
-	switch {
-	case gap-least >= stroke:
-		if !l.opening && pts-l.closed <= syllable {
-			l.spoke = pts
-		}
-		l.opened, l.opening = pts, true
-	case most-gap >= stroke:
-		if l.opening && pts-l.opened <= syllable {
-			l.spoke = pts
-		}
-		l.closed, l.opening = pts, false
+	least, most := l.extremes(max(pts-strokeTime, l.moved), pts)
+	opens, closes := gap-least >= stroke, most-gap >= stroke
+	if opens != closes {
+		l.move(opens, pts)
 	}
 	return new(pts-l.spoke <= pause)
+}
+
+// move takes a stroke, which may be the last one going on.
+func (l *lips) move(opens bool, pts float64) {
+	if opens != l.opening || pts-l.moved > strokeTime {
+		if opens != l.opening && pts-l.began <= syllable {
+			l.spoke = pts
+		}
+		l.began = pts
+	}
+	l.opening = opens
+	l.moved = pts
 }
 
 // lipGap returns the gap between the inner lips, as a share of the span that the eyes have from the front.

@@ -21,7 +21,7 @@ const forget = codecs.LongestHidden + 0.5
 
 // Settings are the stage's keys.
 type Settings struct {
-	Calibrate      bool          `yaml:"calibrate" default:"true" rows:"true" doc:"Measures action units from each track's resting face, and not from a mean face."`
+	Calibrate      bool          `yaml:"calibrate" default:"true" rows:"true" doc:"Has no effect: action units need no resting face."`
 	Window         time.Duration `yaml:"window" default:"10s" min:"100ms" max:"1h" rows:"true" doc:"The length of a row in the windows table."`
 	AggregatesOnly int           `yaml:"aggregates_only" min:"2" max:"256" rows:"true" doc:"Lets out no row about one person, and only windows of at least this many people."`
 	VisitGap       time.Duration `yaml:"visit_gap" default:"10s" min:"1s" max:"1h" rows:"true" doc:"How long a person may go unseen within one visit."`
@@ -99,7 +99,7 @@ func (s *stream) read(f *codecs.Frame) {
 	for i := range f.Faces {
 		face := &f.Faces[i]
 		if s.tracks[face.Track] == nil {
-			s.tracks[face.Track] = newTrack(face.Track, s.labels, s.settings.Calibrate)
+			s.tracks[face.Track] = newTrack(face.Track, s.labels)
 		}
 		s.tracks[face.Track].read(f, face, s.step)
 		seen[i] = sighting{face, s.tracks[face.Track].life.shown, tallyOf(face, s.valenceOf)}

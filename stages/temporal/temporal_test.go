@@ -12,7 +12,7 @@ import (
 	"mien/stages"
 )
 
-var settings = Settings{Calibrate: true, Window: 2 * time.Second}
+var settings = Settings{Window: 2 * time.Second}
 
 // person is a good face with this probability of happiness, whose head sways.
 func person(track int64, pts, happy float64) codecs.Face {
@@ -79,7 +79,7 @@ func TestEpisodeIsTheSameAtAnyRate(t *testing.T) {
 func TestPoorOrSpeakingFaceStartsNoEpisode(t *testing.T) {
 	for _, spoil := range []func(*codecs.Face, float64){
 		func(f *codecs.Face, _ float64) { f.Quality = 0.2 },
-		func(f *codecs.Face, pts float64) { f.Units[codecs.AU25] = float32(1 + math.Sin(25*pts)) },
+		func(f *codecs.Face, pts float64) { part(f, syllables(pts, 4)) },
 	} {
 		require.Empty(t, play(settings, 30, 4, true, func(pts float64) []codecs.Face {
 			f := person(1, pts, smile(pts, 2, 0.3))
@@ -93,21 +93,6 @@ func TestEndOfATrackClosesItsEpisodeAndFreesIt(t *testing.T) {
 	r := play(settings, 10, 100, false, func(pts float64) []codecs.Face { return []codecs.Face{person(int64(pts), pts, 0.9)} })
 	require.Len(t, r.episodes, 99)
 	require.LessOrEqual(t, len(r.stream.tracks), 4)
-}
-
-func TestCalibrationRemovesTheRestingFace(t *testing.T) {
-	scene := func(pts float64) []codecs.Face {
-		f, action := person(1, pts, 0), float32(math.Floor(pts/5))*2 // from 5 s
-		f.Units[codecs.AU12], f.Units[codecs.AU04] = 1.5+action, -2+action
-		return []codecs.Face{f}
-	}
-	units := func(f codecs.Face) []float32 { return []float32{f.Units[codecs.AU12], f.Units[codecs.AU04]} }
-	faces, plain := play(settings, 10, 6, true, scene).faces, settings
-	require.InDeltaSlice(t, []float32{1.5, 0}, units(faces[0]), 1e-5, "a first frame has only the mean face")
-	require.InDeltaSlice(t, []float32{0, 0}, units(faces[40]), 1e-5)
-	require.InDeltaSlice(t, []float32{2, 2}, units(faces[55]), 1e-5)
-	plain.Calibrate = false
-	require.Equal(t, []float32{3.5, 0}, units(play(plain, 10, 6, true, scene).faces[55]))
 }
 
 func TestLandmarksStandStillAndKeepUp(t *testing.T) {
