@@ -72,11 +72,11 @@ func (s spans) of(rows []kit.Row) (within []kit.Row) {
 
 func TestBlinksAndSpeech(t *testing.T) {
 	found, all := 0.0, 0.0
-	for name, labels := range map[string]struct{ blinks, shut, parted, closed spans }{
-		"talker-1.mpg":         {spans{{43, 44}, {50, 53}}, nil, spans{{18, 20}, {36, 37}, {49, 51}}, spans{{0, 10}, {23, 25}, {56, 74}}},
-		"talker-2.mpg":         {spans{{21, 22}}, nil, spans{{20, 21}, {27, 33}, {44, 47}}, spans{{17, 19}, {23, 25}, {40, 41}, {56, 74}}},
-		"talker-3.mpg":         {spans{{28, 30}}, nil, spans{{15, 16}, {29, 34}, {45, 48}}, spans{{18, 19}, {36, 37}, {56, 74}}},
-		"expressions-360p.mp4": {spans{{153, 154}, {201, 202}, {248, 249}, {288, 289}, {386, 387}}, spans{{0, 140}, {424, 471}}, nil, nil},
+	for name, labels := range map[string]struct{ blinks, half, shut, parted, closed spans }{
+		"talker-1.mpg":         {spans{{43, 44}, {50, 53}}, nil, nil, spans{{18, 20}, {36, 37}, {49, 51}}, spans{{0, 10}, {23, 25}, {56, 74}}},
+		"talker-2.mpg":         {spans{{21, 22}}, nil, nil, spans{{20, 21}, {27, 33}, {44, 47}}, spans{{17, 19}, {23, 25}, {40, 41}, {56, 74}}},
+		"talker-3.mpg":         {spans{{28, 30}}, nil, nil, spans{{15, 16}, {29, 34}, {45, 48}}, spans{{18, 19}, {36, 37}, {56, 74}}},
+		"expressions-360p.mp4": {spans{{153, 154}, {288, 289}, {386, 387}}, spans{{201, 202}, {248, 249}}, spans{{0, 140}, {424, 471}}, nil, nil},
 	} {
 		dir := analysed(t, "videos/"+name)
 		rows, stray, gazeless := kit.Rows(t, dir, "faces"), 0.0, 0.0
@@ -85,9 +85,12 @@ func TestBlinksAndSpeech(t *testing.T) {
 			found, all = found+count(slices.Max(kit.Column(during, "au45")) >= 2), all+1
 			gazeless += count(slices.ContainsFunc(during, func(r kit.Row) bool { return r["gaze_yaw"] == nil }))
 		}
+		for _, blink := range labels.half { // The irises stay in sight.
+			require.Greater(t, slices.Max(kit.Column(spans{blink}.of(rows), "au45")), 0.5)
+		}
 		for i, row := range rows {
 			near := func(s [2]int) bool { return i >= s[0]-2 && i <= s[1]+2 }
-			stray += count(row.Num("au45") >= 2 && !slices.ContainsFunc(slices.Concat(labels.blinks, labels.shut), near))
+			stray += count(row["au45"] != nil && row.Num("au45") >= 2 && !slices.ContainsFunc(slices.Concat(labels.blinks, labels.half, labels.shut), near))
 		}
 		t.Logf("%s: gaze is null in %.0f of %d blinks; au45 reaches 2 in %.0f of %d frames with open eyes", name, gazeless, len(labels.blinks), stray, len(rows))
 		require.Less(t, stray, 0.05*float64(len(rows)))

@@ -62,7 +62,6 @@ func (e Exam) String() string {
 // Shifts returns by how much to lower each logit, so that the unit is above 1 on few of the neutral faces
 // that lack it. A network that is unsure answers with the mean of its lessons, of which most show some action.
 func (e Exam) Shifts() []float32 {
-	const few = 0.02
 	logitOfOne := -math.Log(codecs.FullAction - 1)
 	shifts := make([]float32, len(e.logits))
 	for i, logits := range e.logits {
@@ -73,6 +72,10 @@ func (e Exam) Shifts() []float32 {
 			}
 		}
 		slices.Sort(resting)
+		few := 0.01
+		if _, measured := openings[face.UnitLogits[i]]; measured { // The mesh misses some parted lips and shut eyes.
+			few = 0.02
+		}
 		if len(resting) > 0 {
 			shifts[i] = float32(min(logitOfOne-stat.Quantile(1-few, stat.Empirical, resting, nil), 0))
 		}

@@ -128,7 +128,8 @@ func TestShiftsLeaveFewNeutralFacesAboveOne(t *testing.T) {
 	require.NoError(t, err)
 	for _, logits := range exam.logits {
 		slices.Sort(logits)
-		require.InDelta(t, 1, codecs.FullAction/(1+math.Exp(-logits[97])), 0.01)
+		require.Less(t, codecs.FullAction/(1+math.Exp(-logits[97])), 1.01)
+		require.Greater(t, codecs.FullAction/(1+math.Exp(-logits[98])), 0.99)
 	}
 }
 
