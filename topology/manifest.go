@@ -29,7 +29,7 @@ func (p *process) manifest() results.Manifest {
 		add(value.Name, value.Text)
 	}
 
-	m := results.Manifest{Started: time.Now().UTC(), Settings: map[string]string{}}
+	m := results.Manifest{Started: time.Now().UTC(), Timezone: p.spec.Timezone, Settings: map[string]string{}}
 	for _, source := range p.spec.Sources {
 		for _, value := range setting.RowValues(&source) {
 			add(value.Path, value.Text)

@@ -26,6 +26,11 @@ type Manifest struct {
 	Models   map[string]string `json:"models"`
 	Settings map[string]string `json:"settings"`
 	Inputs   []Input           `json:"inputs"`
+	// Timezone is the topology's, if it has one.
+	Timezone string `json:"timezone,omitempty"`
+	// DaysLate has, for each table, the most days by which a row is filed after the day of its time. A table
+	// that it lacks has no such row. It is nil if the run did not count them.
+	DaysLate map[string]int `json:"days_late,omitzero"`
 }
 
 // Input is a source of a run.

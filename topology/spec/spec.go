@@ -10,6 +10,7 @@ import (
 // Spec is a topology.
 type Spec struct {
 	Name            string       `yaml:"name" default:"default" pattern:"[A-Za-z0-9_-]{1,32}" doc:"Keeps pipelines apart on one broker."`
+	Timezone        string       `yaml:"timezone" doc:"The site's, such as Europe/Berlin, for the days and hours of summarize and report. By default that of the machine that they run on."`
 	NATS            string       `yaml:"nats" doc:"The broker's URLs, with commas between. Leave out for the embedded server."`
 	NATSCredentials setting.Path `yaml:"nats_credentials" doc:"A NATS .creds file. A user and password, or a token, go in the URL."`
 	NATSTLS         TLS          `yaml:"nats_tls"`
