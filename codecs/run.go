@@ -3,7 +3,6 @@ package codecs
 import (
 	"crypto/rand"
 	"fmt"
-	"runtime/debug"
 	"time"
 )
 
@@ -18,13 +17,8 @@ type Run struct {
 	Descriptors []string `cbor:"4,keyasint,omitempty"`
 }
 
-// Release returns the version of Mien, which the Go toolchain takes from the git tag or commit.
-func Release() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-}
+// Release returns the version of Mien. The program, its manifests and the wheel all take it from here.
+func Release() string { return "0.2.0" }
 
 // RunIDPattern is the regular expression that a run's id matches.
 const RunIDPattern = `\d{8}T\d{9}Z-[0-9a-f]{6}`
