@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -37,8 +36,6 @@ func failed(err error) error {
 	return failure{err}
 }
 
-func newLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
-
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mien",
@@ -51,7 +48,7 @@ func rootCommand() *cobra.Command {
 	train := trainCommand()
 	train.AddCommand(trainSignatureCommand())
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
-		summarizeCommand(), reportCommand(), annotateCommand(), serveCommand(),
+		summarizeCommand(), reportCommand(), annotateCommand(), exportCommand(), serveCommand(),
 		modelsCommand(), importCommand(), train, evalCommand(), compareCommand(), benchCommand())
 	return root
 }
@@ -73,6 +70,9 @@ func execute() error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // The first signal drains; a second one kills.
+	if forProgram() {
+		go whenUnread(os.Stderr, stop)
+	}
 
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe is then an error, and the other sinks are finished.
 	return rootCommand().ExecuteContext(ctx)
@@ -85,9 +85,9 @@ func main() {
 	}
 	message := spec.HideArguments(err.Error(), os.Args[1:])
 	if errors.As(err, &spec.Mistake{}) { // Each line starts with its file, as editors expect.
-		fmt.Fprintln(os.Stderr, message)
+		tellFault("", message)
 	} else if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "mien:", message)
+		tellFault("mien: ", message)
 	}
 	if errors.As(err, &failure{}) {
 		os.Exit(exitFailed)

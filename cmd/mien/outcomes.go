@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +27,7 @@ func (o *outcomes) ended(name string, outcome codecs.Outcome) {
 	case codecs.Failed, codecs.Damaged:
 		o.faults++
 		o.bar.clear()
-		fmt.Fprintf(os.Stderr, "mien: %s: %s\n", printable(name), printable(outcome.Cause))
+		tellFault("mien: ", printable(name)+": "+printable(outcome.Cause))
 	}
 }
 
