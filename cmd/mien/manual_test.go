@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -20,6 +19,7 @@ func TestManualRuns(t *testing.T) {
 	pages, err := filepath.Glob(kit.Root("docs", "*.md"))
 	require.NoError(t, err)
 	clip, photo := kit.Read(t, excerpt(t, "a.mp4", "1")), kit.Read(t, kit.Sample(t, kit.Portrait))
+	camera := mjpegCamera(t)
 	t.Setenv("LOBBY_PASSWORD", "x")
 	for _, page := range append(pages, kit.Root("README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -40,7 +40,8 @@ func TestManualRuns(t *testing.T) {
 						start(t, "serve", "results", "--address", address).says("serving")
 						code = strings.Replace(code, "127.0.0.1:8815", address, 1)
 					}
-					spawn(t, exec.Command("python", "-c", code)).wait(0)
+					code = regexp.MustCompile(`rtsp://[^"]*`).ReplaceAllString(code, camera)
+					spawn(t, pythonCommand(t, "-c", code)).wait(0)
 				default:
 					for _, command := range regexp.MustCompile(`(?m)^(?:bin/)?mien ([^#\n]*)`).FindAllStringSubmatch(code, -1) {
 						if !regexp.MustCompile(`fer2013| -f |^bench |^serve |^train |[|>]`).MatchString(command[1]) {
@@ -65,7 +66,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	}
 	require.Contains(t, mien(t, 0, "completion", "bash").stdout.String(), "complete ")
 	require.Contains(t, mien(t, 0, "__complete", "run", "--dev").stdout.String(), "--device")
-	require.Regexp(t, `^mien version \S+\n$`, mien(t, 0, "--version").stdout.String())
+	require.Regexp(t, `^mien version \d+\.\d+\.\d+\n$`, mien(t, 0, "--version").stdout.String())
 }
 
 func TestGoInTheManualIsFromTestedExamples(t *testing.T) {
