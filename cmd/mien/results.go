@@ -27,6 +27,20 @@ func onResults(command *cobra.Command, do func(*results.Folder) error) *cobra.Co
 	return command
 }
 
+// onSelection is onResults for a command that also takes --from, --to and --stream. They narrow the folder.
+func onSelection(command *cobra.Command, do func(*results.Folder) error) *cobra.Command {
+	flags := command.Flags()
+	from := flags.String("from", "", `only from this `+"`time`"+` on, in the topology's timezone: 2030-01-31, "2030-01-31 08:00", yesterday or today`)
+	to := flags.String("to", "", "only before this `time`; a date stands for the start of its day")
+	streams := flags.StringArray("stream", nil, "only the camera or file with this `name`; repeat it for several")
+	return onResults(command, func(folder *results.Folder) error {
+		if err := folder.Select(*from, *to, *streams); err != nil {
+			return err
+		}
+		return do(folder)
+	})
+}
+
 // outputFlags gives a command --output and --overwrite, for a file of some kind.
 func outputFlags(command *cobra.Command, kind destination.Kind, byDefault, usage string) *destination.File {
 	output := &destination.File{Kind: kind}
@@ -55,13 +69,15 @@ func checkOutputOf(folder *results.Folder, output *destination.File, further ...
 	if err != nil {
 		return failed(err)
 	}
-	parts, err := results.Parts(folder.Dir, "")
-	if err != nil {
-		return failed(err)
-	}
 	kept := further
-	for _, part := range parts {
-		kept = append(kept, string(part))
+	if _, err := os.Stat(output.Path); err == nil { // Only then can it be a part, and a folder may have very many.
+		parts, err := results.Parts(folder.Dir, "")
+		if err != nil {
+			return failed(err)
+		}
+		for _, part := range parts {
+			kept = append(kept, string(part))
+		}
 	}
 	for _, input := range inputs {
 		kept = append(kept, input.Path)

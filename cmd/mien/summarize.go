@@ -39,7 +39,7 @@ w and h for a region in pixels.`,
 	flags.StringVar(&design.Events, "events", "", "the CSV `file` of onsets and offsets")
 	flags.StringVar(&design.Participants, "participants", "", "the CSV `file` that names people, tracks, regions or recordings")
 	flags.DurationVar(&baseline, "baseline", 2*time.Second, "the `length` of the baseline before each onset")
-	return onResults(command, func(folder *results.Folder) error {
+	return onSelection(command, func(folder *results.Folder) error {
 		if baseline <= 0 {
 			return errors.New("--baseline must be more than 0")
 		}

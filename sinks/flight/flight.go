@@ -132,7 +132,7 @@ func (s *server) DoGet(ticket *flight.Ticket, to flight.FlightService_DoGetServe
 	writer := flight.NewRecordWriter(to, ipc.WithSchema(q.table.Schema(s.Run)))
 	defer writer.Close()
 	if !q.Live {
-		return s.Stored(q.table, q.covers, func(record arrow.Record) error { return q.filter(to.Context(), record, writer.Write) })
+		return s.Stored(q.table, q.covers(), func(record arrow.Record) error { return q.filter(to.Context(), record, writer.Write) })
 	}
 	send := func(record arrow.Record, missed int) error {
 		return writer.WriteWithAppMetadata(record, fmt.Appendf(nil, `{"missed": %d}`, missed))

@@ -62,13 +62,16 @@ func parseQuery(ticket []byte, run codecs.Run) (q query, err error) {
 	return q, nil
 }
 
-// covers reports whether a part may hold rows of the query. A row is filed on or after the day of its time.
-func (q query) covers(part results.Part) bool {
-	if q.From == nil || q.From.time.IsZero() {
-		return true
+// covers returns a test of whether a part may hold rows of the query.
+func (q query) covers() func(results.Part) bool {
+	var selection results.Selection
+	if q.From != nil {
+		selection.From = q.From.time
 	}
-	day, dated := part.Day()
-	return dated && day.Add(24*time.Hour).After(q.From.time)
+	if q.To != nil {
+		selection.To = q.To.time
+	}
+	return selection.Covers()
 }
 
 // filter passes on those of a record's rows that are asked for.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -18,6 +19,8 @@ type Folder struct {
 	Dir string
 	// Run has what its tables' columns follow from.
 	Run codecs.Run
+	// Selection narrows what Scan, People and Figures give.
+	Selection Selection
 }
 
 // Open finds out which columns a folder's tables have.
@@ -25,14 +28,22 @@ func Open(dir string) (*Folder, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
-	parts, err := Parts(dir, "")
+	parts, err := partsOn(dir, "", func(days []string) []string { return days[max(len(days)-1, 0):] })
+	labels := labelsOf(parts)
+	if err == nil && labels == nil { // The last day does not tell them.
+		parts, err = Parts(dir, "")
+		labels = labelsOf(parts)
+	}
 	if err != nil {
 		return nil, err
 	} else if len(parts) == 0 {
 		return nil, fmt.Errorf("%s holds no tables; name the folder that mien run wrote to", dir)
 	}
-	run := codecs.Run{Labels: labelsOf(parts), Descriptors: descriptorsOf(parts)}
-	return &Folder{Dir: dir, Run: run}, nil
+	descriptors, err := Parts(dir, "descriptors")
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{Dir: dir, Run: codecs.Run{Labels: labels, Descriptors: descriptorsOf(descriptors)}}, nil
 }
 
 // labelsOf returns the labels in the newest part that tells them. A part that cannot be read is left
@@ -59,7 +70,7 @@ func labelsOf(parts []Part) (labels []string) {
 func descriptorsOf(parts []Part) (kinds []string) {
 	seen := map[string]bool{}
 	for _, part := range parts {
-		if part.Table() != "descriptors" || seen[part.Run()] {
+		if seen[part.Run()] {
 			continue
 		}
 		columns, _ := part.Format().Columns(string(part))
@@ -101,14 +112,43 @@ func (f *Folder) Read(table codecs.Table, wanted func(Part) bool, each func(arro
 	return Records(slices.DeleteFunc(parts, func(p Part) bool { return !wanted(p) }), table.Schema(f.Run), each)
 }
 
-// Scan calls each for every row of a table. The row's columns are counted in the order given. A
+// Scan calls each for every selected row of a table. The row's columns are counted in the order given. A
 // column that a part lacks is null, and a table that the folder lacks has no rows.
 func (f *Folder) Scan(table string, columns []string, each func(Row) error) error {
-	parts, err := Parts(f.Dir, table)
+	return f.scan(table, columns, f.Selection, each)
+}
+
+// scanOverlapping is Scan, but also gives the rows that start before the selection and may last into it.
+func (f *Folder) scanOverlapping(table string, columns []string, each func(Row) error) error {
+	rows := f.Selection
+	if !rows.From.IsZero() {
+		rows.From = time.UnixMicro(0)
+	}
+	return f.scan(table, columns, rows, each)
+}
+
+// scan reads the parts that the folder's selection covers, and gives the rows that are in another.
+func (f *Folder) scan(table string, columns []string, rows Selection, each func(Row) error) error {
+	parts, err := f.Selection.parts(f.Dir, table)
 	if err != nil {
 		return err
 	}
-	return ScanParts(parts, f.schema(table, columns), each)
+	if !rows.Timed() && len(rows.Streams) == 0 {
+		return ScanParts(parts, f.schema(table, columns), each)
+	}
+	columns = slices.Clone(columns)
+	for _, name := range []string{"stream", "time"} {
+		if !slices.Contains(columns, name) {
+			columns = append(columns, name)
+		}
+	}
+	stream, clock := slices.Index(columns, "stream"), slices.Index(columns, "time")
+	return ScanParts(parts, f.schema(table, columns), func(row Row) error {
+		if !rows.HasStream(row.Text(stream)) || !rows.hasTime(row.Int(clock)) {
+			return nil
+		}
+		return each(row)
+	})
 }
 
 // schema has some columns of a table. One that the folder's run does not declare, such as the

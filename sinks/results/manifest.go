@@ -74,19 +74,31 @@ func ReadManifest(path string) (Manifest, error) {
 	return manifest, nil
 }
 
+// manifests reads the folder's manifests, oldest first.
+func (f *Folder) manifests() (all []Manifest, err error) {
+	paths, err := ManifestPaths(f.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		manifest, err := ReadManifest(path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, manifest)
+	}
+	return all, nil
+}
+
 // Inputs returns each stream's entry in the manifest of the run that last read it, and the latest
 // manifest. A file has its Content as soon as it has rows, unless format 1 stored them.
 func (f *Folder) Inputs() (inputs map[string]Input, latest Manifest, err error) {
-	paths, err := ManifestPaths(f.Dir)
+	manifests, err := f.manifests()
 	if err != nil {
 		return nil, latest, err
 	}
 	inputs = map[string]Input{}
-	for _, path := range paths {
-		latest, err = ReadManifest(path)
-		if err != nil {
-			return nil, latest, err
-		}
+	for _, latest = range manifests {
 		for _, input := range latest.Inputs {
 			_, known := inputs[input.Stream]
 			if !known || input.Run == latest.Run {

@@ -40,25 +40,37 @@ func (p Part) Format() format.Format {
 }
 
 // Day returns the start of the day on which a camera's rows were finished, and false for a file's.
-func (p Part) Day() (time.Time, bool) {
-	day, err := time.Parse(datePrefix+time.DateOnly, filepath.Base(filepath.Dir(string(p))))
+func (p Part) Day() (time.Time, bool) { return dayOf(filepath.Dir(string(p))) }
+
+func dayOf(folder string) (time.Time, bool) {
+	day, err := time.Parse(datePrefix+time.DateOnly, filepath.Base(folder))
 	return day, err == nil
 }
 
 // Parts lists those that Mien wrote to a table, or to any for "". Each stream's rows are in order in them.
-func Parts(dir, table string) (parts []Part, err error) {
+func Parts(dir, table string) ([]Part, error) {
+	return partsOn(dir, table, func(days []string) []string { return days })
+}
+
+// partsOn is Parts for the undated parts, and for those in some of the days' folders. choose gets a table's
+// folders in order.
+func partsOn(dir, table string, choose func(days []string) []string) (parts []Part, err error) {
 	for _, t := range codecs.Tables(codecs.Run{}) {
-		for _, pattern := range []string{"/part-*", "/" + datePrefix + "*/part-*"} {
-			if table != "" && table != t.Name {
-				continue
-			}
-			names, err := fs.Glob(os.DirFS(dir), t.Name+pattern)
+		if table != "" && table != t.Name {
+			continue
+		}
+		days, err := glob(dir, t.Name+"/"+datePrefix+"*")
+		if err != nil {
+			return nil, err
+		}
+		for _, folder := range append([]string{filepath.Join(dir, t.Name)}, choose(days)...) {
+			paths, err := glob(folder, "part-*")
 			if err != nil {
 				return nil, err
 			}
-			for _, name := range names {
-				if part := Part(filepath.Join(dir, name)); partPattern.MatchString(filepath.Base(name)) && part.Format().Known() {
-					parts = append(parts, part)
+			for _, path := range paths {
+				if partPattern.MatchString(filepath.Base(path)) && Part(path).Format().Known() {
+					parts = append(parts, Part(path))
 				}
 			}
 		}
@@ -68,12 +80,14 @@ func Parts(dir, table string) (parts []Part, err error) {
 }
 
 // Table returns the name of the part's table.
-func (p Part) Table() string {
+func (p Part) Table() string { return filepath.Base(p.tableFolder()) }
+
+func (p Part) tableFolder() string {
 	folder := filepath.Dir(string(p))
 	if strings.HasPrefix(filepath.Base(folder), datePrefix) {
-		folder = filepath.Dir(folder)
+		return filepath.Dir(folder)
 	}
-	return filepath.Base(folder)
+	return folder
 }
 
 // Run returns the id of the run whose journal gave the part.

@@ -27,7 +27,7 @@ func (p *People) Returns(person int64, pts float64) bool { return p != nil && p.
 // People reads the tracks table, by stream.
 func (f *Folder) People() (map[string]*People, error) {
 	all := map[string]*People{}
-	err := f.Scan("tracks", []string{"stream", "track", "person", "end"}, func(row Row) error {
+	err := f.scanOverlapping("tracks", []string{"stream", "track", "person", "end"}, func(row Row) error {
 		people := all[row.Text(0)]
 		if people == nil {
 			people = &People{returned: map[int64]int64{}, ends: map[int64]float64{}}
