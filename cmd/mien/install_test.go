@@ -23,6 +23,12 @@ func TestInstalledMienMovesAndLoadsNothingOfTheCheckout(t *testing.T) {
 	}
 	require.Contains(t, kit.Read(t, moved+"/share/doc/mien/licenses/VERSIONS"), "GPL")
 
+	// A run loads this library only for a webcam.
+	webcams, err := filepath.Glob(moved + "/lib/mien/libavdevice.so.*")
+	require.NoError(t, err)
+	require.Len(t, webcams, 1)
+	require.NotContains(t, spawn(t, exec.Command("ldd", webcams[0])).wait(0).stdout.String(), "not found")
+
 	link, dir := t.TempDir()+"/mien", t.TempDir()
 	require.NoError(t, os.Symlink(moved+"/bin/mien", link))
 	run := exec.Command(link, "run", excerpt(t, "a.mp4", "1"), "-o", dir)

@@ -64,20 +64,23 @@ func bundle(prefix string) error {
 	return errors.Join(install(patched, filepath.Join(prefix, binary), 0o755), os.Remove(patched))
 }
 
-// closure names the environment's libraries that Mien loads. The others are the system's.
+// closure names the environment's libraries that Mien loads, by their paths within its lib. The others are
+// the system's.
 func closure() ([]string, error) {
+	lib := os.DirFS(filepath.Join(env, "lib"))
 	found, queue := map[string]bool{}, []string{binary}
-	add := func(name string) {
-		path := filepath.Join(env, "lib", name)
-		if _, err := os.Stat(path); err == nil && !found[name] {
-			found[name], queue = true, append(queue, path)
+	add := func(pattern string) bool {
+		names, _ := fs.Glob(lib, pattern) // The patterns are well formed.
+		for _, name := range names {
+			if !found[name] {
+				found[name] = true
+				queue = append(queue, filepath.Join(env, "lib", name))
+			}
 		}
+		return len(names) > 0
 	}
 	for _, pattern := range loadedLater {
-		names, _ := fs.Glob(os.DirFS(filepath.Join(env, "lib")), pattern) // The patterns are well formed.
-		for _, name := range names {
-			add(name)
-		}
+		add(pattern)
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		file, err := elf.Open(queue[0])
@@ -89,7 +92,9 @@ func closure() ([]string, error) {
 			return nil, err
 		}
 		for _, name := range needed {
-			add(name)
+			if !add(name) {
+				add("*/" + name) // PulseAudio, for one, keeps a library in a folder of its own.
+			}
 		}
 	}
 	return slices.Sorted(maps.Keys(found)), nil

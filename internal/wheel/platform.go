@@ -54,12 +54,14 @@ func glibcMinor(version string) (minor int, known bool) {
 
 // systemNeeds lists the libraries that a bundle's code needs from outside it, and the versions of their symbols.
 func systemNeeds(bundle fs.FS) (libraries, versions []string, err error) {
-	paths, err := fs.Glob(bundle, "lib/mien/*")
+	paths, err := code(bundle)
 	if err != nil {
 		return nil, nil, err
 	}
-	bundled := func(library string) bool { return slices.Contains(paths, path.Join("lib/mien", library)) }
-	for _, name := range append([]string{"bin/mien"}, paths...) {
+	bundled := func(library string) bool {
+		return slices.ContainsFunc(paths, func(name string) bool { return path.Base(name) == library })
+	}
+	for _, name := range paths {
 		needed, symbols, err := imports(bundle, name)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", name, err)
@@ -76,6 +78,17 @@ func systemNeeds(bundle fs.FS) (libraries, versions []string, err error) {
 	slices.Sort(libraries)
 	slices.Sort(versions)
 	return slices.Compact(libraries), slices.Compact(versions), nil
+}
+
+// code lists a bundle's program and libraries.
+func code(bundle fs.FS) (paths []string, err error) {
+	err = fs.WalkDir(bundle, "lib", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, name)
+		}
+		return err
+	})
+	return append(paths, "bin/mien"), err
 }
 
 // imports returns the libraries that a file of code names, and the versions that it needs of them.
