@@ -5,6 +5,7 @@ ENV := $(DEPS)/env
 TOOLS := $(DEPS)/tools
 PYTHON := $(ENV)/bin/python
 WEIGHTS := models/face/weights/mesh.onnx
+WEB := sinks/web/libraries/bundle.js
 RUNTIME := $(ENV)/lib/libonnxruntime.so
 DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
@@ -47,7 +48,7 @@ UNZIP = $(PYTHON) -c 'import pathlib, sys, zipfile; wheel, to, *names = sys.argv
 .DELETE_ON_ERROR:
 .PHONY: build run install dist gpu-kit test lint trials bench peers go clean toolchain
 
-build: $(RUNTIME) $(WEIGHTS) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
+build: $(RUNTIME) $(WEIGHTS) $(WEB) $(if $(filter cuda,$(GPU)),$(ENV)/cuda-ready) | toolchain
 	go build -o bin/mien ./cmd/mien
 
 run: build $(if $(value VIDEO),,$(DEMO))
@@ -91,7 +92,7 @@ lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
 	golangci-lint run
 	ruff check .
 	ruff format --check .
-	mypy bench
+	mypy bench models $(wildcard python/mien)
 
 # The long fault trials of docs/operations.md.
 trials: build $(DEMO) $(TOOLS)/ready
@@ -107,11 +108,11 @@ peers: build $(DEMO) $(DEPS)/peers/ready $(if $(wildcard $(MIEN_DATA)),$(DEPS)/s
 	$(PYTHON) bench/peers/compare.py $(if $(wildcard $(MIEN_DATA)),,$(DEMO))
 
 # The go command with the native libraries in reach, as in: make go ARGS='test ./codecs'
-go: $(RUNTIME) $(WEIGHTS) | toolchain
+go: $(RUNTIME) $(WEIGHTS) $(WEB) | toolchain
 	go $(ARGS)
 
 clean:
-	rm -rf bin dist .deps models/face/weights/*.onnx
+	rm -rf bin dist .deps models/face/weights/*.onnx sinks/web/libraries/bundle.*
 
 toolchain:
 	@test "$$(uname -sm)" = "Linux x86_64" || { echo "Mien builds on Linux for x86-64; docs/install.md has the routes for Windows and macOS" >&2; exit 1; }
@@ -154,6 +155,18 @@ $(ENV)/cuda-ready: $(RUNTIME)
 $(WEIGHTS): $(DEPS)/files/ready $(wildcard models/tflite/*.go models/tflite/convert/*.go models/nn/*.go)
 	go run ./models/tflite/convert $(DEPS)/files $(@D)
 
+# Preact comes only as modules, which a page of one file cannot import, so esbuild joins the libraries.
+$(WEB): $(addprefix sinks/web/libraries/,imports.js checksums.sha256) | $(ENV)/ready
+	rm -rf $(DEPS)/web
+	mkdir -p $(DEPS)/web
+	cd $(DEPS)/web && npm pack --silent uplot@1.6.32 preact@11.3.0 htm@3.1.1 @esbuild/linux-x64@0.28.2 >/dev/null
+	cd $(DEPS)/web && sha256sum --check --quiet $(CURDIR)/$(@D)/checksums.sha256
+	cd $(DEPS)/web && for name in uplot preact htm esbuild; do \
+		tar -xzf $$name-*.tgz --one-top-level=$$name --strip-components=1 || exit; done
+	cd $(DEPS)/web && for name in uplot preact htm; do install -D -m 644 -t licenses/$$name $$name/LICENSE || exit; done
+	NODE_PATH=$(DEPS)/web $(DEPS)/web/esbuild/bin/esbuild $< --bundle --minify --global-name=libraries --log-level=warning \
+		--banner:js='/* uPlot (c) Leon Sorokin, MIT; Preact (c) Jason Miller, MIT; htm (c) Google Inc., Apache-2.0 */' --outfile=$@
+
 # The demo clip and the tests' samples are Py-Feat's test data.
 $(DEMO): | $(ENV)/ready
 	mkdir -p $(@D)
@@ -181,3 +194,5 @@ $(DEPS)/slow-peers/ready:
 	$(@D)/bin/pip install --quiet deepface tf-keras tensorflow-cpu flask pillow 'numpy<2.4' 'setuptools<80' 'opencv-contrib-python-headless<5'
 	$(@D)/bin/pip install --quiet --no-deps fer
 	touch $@
+
+-include python/wheel.mk

@@ -92,7 +92,7 @@ func TestReportInABrowser(t *testing.T) {
 	mien(t, 1, "run", "-f", p.file)
 	require.Contains(t, mien(t, 0, "report", p.out).stdout.String(), p.out+"/report.html")
 	page := browse(t, "file://"+p.out+"/report.html")
-	for _, text := range append(awkwardNames, "absent.mp4: no such file", "1 photo", "5 faces", "no face read", "AU12", "yaw", "Longest") {
+	for _, text := range append(awkwardNames, "absent.mp4: no such file", "1 photo", "5 faces", "no usable face", "AU12", "yaw", "Longest") {
 		page.shows(text)
 	}
 	require.Equal(t, "Mien: out 0", page.text("document.title + ' ' + document.images.length"))
@@ -127,7 +127,7 @@ func TestReportOfAggregatesShowsOnlyWindows(t *testing.T) {
 	require.Contains(t, mien(t, 1, "annotate", dir, "--blur", "-o", dir+"/a.mp4").stderr.String(), "only aggregates")
 	mien(t, 0, "report", dir)
 	page := browse(t, "file://"+dir+"/report.html")
-	page.shows("SINGLE FACES ARE WITHHELD")
+	page.shows("single faces are withheld")
 	require.Regexp(t, `happiness \d+%`, page.text("document.querySelector('.shares').ariaLabel"))
 }
 

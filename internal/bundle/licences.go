@@ -16,8 +16,8 @@ func documents(dir string, libraries []string) error {
 	licences := filepath.Join(dir, "licenses")
 	packages, err := condaLicences(licences, libraries)
 	modules, modulesErr := goLicences(filepath.Join(licences, "go"))
-	err = errors.Join(err, modulesErr, write(filepath.Join(licences, "VERSIONS"), []byte(packages+modules), 0o644),
-		os.CopyFS(licences, os.DirFS(".deps/files/licenses")),
+	err = errors.Join(err, modulesErr, write(filepath.Join(licences, "VERSIONS"), []byte(packages+modules+npmVersions()), 0o644),
+		os.CopyFS(licences, os.DirFS(".deps/files/licenses")), os.CopyFS(licences, os.DirFS(".deps/web/licenses")),
 		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")), os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("examples")))
 	for _, name := range []string{"README.md", "CHANGELOG.md", "LICENSE", "NOTICE"} {
 		err = errors.Join(err, install(name, filepath.Join(dir, name), 0o644))
@@ -67,4 +67,16 @@ func goLicences(dir string) (list string, err error) {
 		}
 	}
 	return list, err
+}
+
+// npmVersions lists the libraries of the pages, by the names of their archives.
+func npmVersions() (list string) {
+	archives, _ := filepath.Glob(".deps/web/*.tgz") // The pattern is well formed.
+	for _, archive := range archives {
+		name, version, _ := strings.Cut(strings.TrimSuffix(filepath.Base(archive), ".tgz"), "-")
+		if name != "esbuild" { // which only joins the others
+			list += fmt.Sprintf("npm %s %s\n", name, version)
+		}
+	}
+	return list
 }

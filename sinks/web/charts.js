@@ -104,13 +104,13 @@ function lanes(axis, title, series, laneHeight = 26) {
   return chart(axis, series.length * pitch, title, series, plot, names);
 }
 
-const DASHES = ['', '7 4', '2 3', '10 3 2 3'];
+const OLD_DASHES = ['', '7 4', '2 3', '10 3 2 3'];
 
 // lines draws series over one scale, each with its own dashes.
 function lines(axis, title, series, levels, show, height = 120) {
   const columns = Math.max(Math.floor((axis.width - MARGIN) / 130), 1), top = 10 + 16 * Math.ceil(series.length / columns), bottom = top + height;
   const y = v => bottom - height * (v - levels[0]) / (levels.at(-1) - levels[0]);
-  const pen = (s, i) => ({fill: 'none', stroke: s.colour, 'stroke-width': 1.8, 'stroke-dasharray': DASHES[i % DASHES.length], 'stroke-linejoin': 'round'});
+  const pen = (s, i) => ({fill: 'none', stroke: s.colour, 'stroke-width': 1.8, 'stroke-dasharray': OLD_DASHES[i % OLD_DASHES.length], 'stroke-linejoin': 'round'});
   const plot = () => [
     levels.map(level => svg('line', {class: 'rule', x1: MARGIN, x2: axis.width - 8, y1: y(level), y2: y(level)})),
     series.map((s, i) => svg('path', {...pen(s, i), d: runs(axis, s, y).map(run => 'M' + run.join('L')).join('')}))];
@@ -121,10 +121,4 @@ function lines(axis, title, series, levels, show, height = 120) {
       return [svg('path', {...pen(s, i), d: `M${x},${line}h24`}), svg('text', {class: 'name', x: x + 30, y: line + 4}, s.name)];
     })];
   return chart(axis, bottom + 2, title, series.map(s => ({show, ...s})), plot, names);
-}
-
-// roundUp returns the least of 1, 2, 4, 6 and 10 times a power of ten that none of the values passes.
-function roundUp(values, least) {
-  const most = values.reduce((top, v) => v > top ? v : top, least), unit = 10 ** Math.floor(Math.log10(most));
-  return unit * [1, 2, 4, 6, 10].find(k => k * unit >= most);
 }
