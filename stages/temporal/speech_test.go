@@ -121,3 +121,16 @@ func TestCoveredMouthDoesNotMakeAPersonStatic(t *testing.T) {
 	}).faces
 	require.False(t, faces[len(faces)-1].Static)
 }
+
+func TestPersonInProfileOrInSunglassesIsNotStatic(t *testing.T) {
+	for _, face := range play(settings, 10, 90, true, func(pts float64) []codecs.Face {
+		turned, shaded := person(1, 0, 0), person(2, pts, 0)
+		if pts > 1 && pts < 88 {
+			turned.Pose = nil
+		}
+		shaded.Occluded = new(true)
+		return []codecs.Face{turned, shaded}
+	}).faces {
+		require.False(t, face.Static, face.Track)
+	}
+}

@@ -31,12 +31,12 @@ func (t *track) read(f *codecs.Frame, face *codecs.Face, step float64) {
 		gap := max(f.PTS-t.last, 1e-3) // infinite at first, so that each filter starts from this face
 		t.last = f.PTS
 		face.Speaking = t.lips.read(face, f.PTS)
-		t.life.read(face, f.PTS, gap)
+		t.life.read(face, f.PTS, gap, step)
 		t.episodes.read(face, f.PTS, f.Time, step)
 		t.mood.read(face, gap)
 		t.steadier.read(face, gap)
 	}
-	face.Static = t.life.static(f.PTS)
+	face.Static = t.life.static()
 }
 
 // share is how far a low-pass filter with the time constant tau moves toward its input in gap seconds.
