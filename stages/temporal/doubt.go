@@ -33,9 +33,9 @@ var signs = map[string]struct {
 	"fear":     {[]int{codecs.AU01, codecs.AU05}, 1},
 }
 
-func lowered(face *codecs.Face) bool {
-	return face.Pose.Pitch < loweredPitch || face.Units[codecs.AU45] > loweredLids
-}
+func lidsLowered(face *codecs.Face) bool { return face.Units[codecs.AU45] > loweredLids }
+
+func lowered(face *codecs.Face) bool { return face.Pose.Pitch < loweredPitch || lidsLowered(face) }
 
 // doubtful reports whether speech or a lowered gaze may be all that there is to an expression. A label
 // with no known signs, such as one of a user's own model, is never in doubt.

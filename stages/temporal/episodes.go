@@ -18,7 +18,7 @@ const (
 	micro = 0.5
 	// A face that is on its way to one expression can look like another for a moment. So a
 	// micro-expression must lead every other expression but neutral by this much probability, and not
-	// only while the gaze is lowered: a blink changes what a face looks like too.
+	// only while in doubt or while the lids are lowered: a blink changes what a face looks like too.
 	clearLead = 0.3
 	// Speech makes brief shapes that look like expressions too. So the lips must rest for calm seconds before
 	// and after a micro-expression, but for the margin in which the expression builds and fades.
@@ -72,10 +72,11 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 		e.End = pts
 		e.Peak = max(e.Peak, p)
 		e.apex.read(face.Probabilities, label, pts)
-		e.trust.read(doubtful(face, e.Emotion), pts)
+		inDoubt := doubtful(face, e.Emotion)
+		e.trust.read(inDoubt, pts)
 		if p >= certain && face.Quality >= codecs.GoodQuality {
 			e.certain = true
-			e.clear = e.clear || p-es.strongestRival(face.Probabilities, label) >= clearLead && !lowered(face)
+			e.clear = e.clear || p-es.strongestRival(face.Probabilities, label) >= clearLead && !inDoubt && !lidsLowered(face)
 		}
 	}
 }
