@@ -41,22 +41,23 @@ func TestWeightsAndMetadataComeBackFromAFile(t *testing.T) {
 	}
 }
 
-func TestVetRefusesWhatNoLayerWrites(t *testing.T) {
+func TestVetRefusesWhatCouldLoopOrReadAnotherFile(t *testing.T) {
+	outside := &onnx.TensorProto{DataLocation: onnx.TensorProto_EXTERNAL}
 	attribute := func(a *onnx.AttributeProto) func(*onnx.ModelProto) {
 		return func(m *onnx.ModelProto) { m.Graph.Node[0].Attribute = attributes{a} }
 	}
 	for name, change := range map[string]func(*onnx.ModelProto){
-		"a function":     func(m *onnx.ModelProto) { m.Functions = []*onnx.FunctionProto{{}} },
-		"sparse weights": func(m *onnx.ModelProto) { m.Graph.SparseInitializer = []*onnx.SparseTensorProto{{}} },
+		"a function":             func(m *onnx.ModelProto) { m.Functions = []*onnx.FunctionProto{{}} },
+		"outside sparse weights": func(m *onnx.ModelProto) { m.Graph.SparseInitializer = []*onnx.SparseTensorProto{{Values: outside}} },
 		"outside data": func(m *onnx.ModelProto) {
 			m.Graph.Initializer[0].ExternalData = []*onnx.StringStringEntryProto{{Key: "location", Value: "other"}}
 		},
-		"an outside place": func(m *onnx.ModelProto) { m.Graph.Initializer[0].DataLocation = onnx.TensorProto_EXTERNAL },
-		"a loop":           func(m *onnx.ModelProto) { m.Graph.Node[1].OpType = "Loop" },
-		"no operator":      func(m *onnx.ModelProto) { m.Graph.Node[1].OpType = "" },
-		"another domain":   func(m *onnx.ModelProto) { m.Graph.Node[0].Domain = "com.example" },
-		"a subgraph":       attribute(&onnx.AttributeProto{G: &onnx.GraphProto{}}),
-		"nested tensors":   attribute(&onnx.AttributeProto{Tensors: []*onnx.TensorProto{{}}}),
+		"an outside place":    func(m *onnx.ModelProto) { m.Graph.Initializer[0].DataLocation = onnx.TensorProto_EXTERNAL },
+		"a loop":              func(m *onnx.ModelProto) { m.Graph.Node[1].OpType = "Loop" },
+		"random numbers":      func(m *onnx.ModelProto) { m.Graph.Node[1].OpType = "RandomUniformLike" },
+		"another domain":      func(m *onnx.ModelProto) { m.Graph.Node[0].Domain = "com.example" },
+		"a loop in a branch":  attribute(&onnx.AttributeProto{G: &onnx.GraphProto{Node: []*onnx.NodeProto{{OpType: "Loop"}}}}),
+		"an outside constant": attribute(&onnx.AttributeProto{Tensors: []*onnx.TensorProto{outside}}),
 	} {
 		var model onnx.ModelProto
 		require.NoError(t, proto.Unmarshal(smallNetwork().ONNX(), &model))
