@@ -7,7 +7,8 @@
 # below; with none, all are made, which takes some hours. It needs make build and make lint to have run.
 # MIEN_DATA names the folder with fer2013, portraits.tar.gz, pointing04 and london, and MIEN the binary.
 # A teacher is the model that is built into that binary.
-# docs/models.md says which recipes made the shipped files just as they stand.
+# The files come out like the shipped ones, but not equal to them: that takes the same CPU and libraries, and the
+# shipped follower was trained in two runs.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -38,14 +39,18 @@ expression() {
   cp "$name.onnx" "$root/models/expression/weights/"
 }
 
-follower() {
-  tar -xzf "$data/portraits.tar.gz"
-  # Four of Pointing'04's people teach poses, and the other four are kept for scoring. Their full profiles
-  # are backgrounds, as are the sample pictures of scikit-image and scikit-learn that show no person.
+# Four of Pointing'04's people teach poses, and the other four are kept for scoring. Their full profiles are backgrounds.
+poses() {
   mkdir -p poses backgrounds
   cp -f "$data"/pointing04/person0[1-4]*.jpg poses
   mv -f poses/*[+-]{0,15}[+-]90.jpg backgrounds
   rm -f poses/*[0-9][+-]90.jpg
+}
+
+follower() {
+  tar -xzf "$data/portraits.tar.gz"
+  poses
+  # So are the sample pictures of scikit-image and scikit-learn that show no person.
   local samples
   samples=$(echo "$root"/.deps/python/lib/python3.*/site-packages)
   cp "$samples"/skimage/data/{brick,cell,chelsea,clock_motion,coffee,grass,gravel,horse,ihc,moon}.png \
@@ -56,10 +61,22 @@ follower() {
   cp follower.onnx "$root/models/face/"
 }
 
-compact() {
+signature() {
   tar -xzf "$data/portraits.tar.gz"
-  expression compact --model compact --also portraits:portraits --disputed --teacher dual-channel --steady 1 \
-    --balance 0.2 --batch 128 --rate 0.005 --decay 0.08 --epochs 56
+  train signature.onnx signature portraits/labels.csv
+  cp signature.onnx "$root/models/face/"
+}
+
+# The sharper mesh that labels the faces runs only in MediaPipe, which the peers' environment has.
+units() {
+  tar -xzf "$data/portraits.tar.gz"
+  make -C "$root" "$root/.deps/peers/ready"
+  for folder in "$data/fer2013" portraits; do
+    "$root/.deps/peers/bin/python" "$root/models/units/meshes.py" "$folder" "$(basename "$folder").meshes"
+  done
+  poses
+  train units.onnx units "$data/fer2013" portraits --meshes . --resting poses
+  cp units.onnx "$root/models/face/"
 }
 
 dual-channel() {
@@ -80,7 +97,7 @@ hog-svm() { expression hog-svm --model hog-svm; }
 rarity-svm() { expression rarity-svm --model rarity-svm; }
 resnet18-svm() { expression resnet18-svm --model resnet18-svm; }
 
-all=(follower dual-channel compact pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
+all=(follower signature units dual-channel pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
 for name in "${@:-${all[@]}}"; do
   if [[ " ${all[*]} " != *" $name "* ]]; then
     echo "no model is named $name; there are: ${all[*]}" >&2

@@ -84,7 +84,6 @@ relabel if a label is new to the starting model. If the result does worse on val
 	flags.Float64Var(&t.Balance, "balance", 0, "how far rare labels are drawn as often as common ones, from 0 to 1")
 	flags.BoolVar(&t.Disputed, "disputed", false, "also train on FER+'s faces on which no label has a majority")
 	flags.Float64Var(&t.Steady, "steady", 0, "the `weight`, such as 1, of giving one answer for two views of a face")
-	flags.Float64Var(&t.Mix, "mix", 0, "the `share` of faces to blend with another; the teachers alone then say what a face shows")
 	command.MarkFlagsOneRequired("output", "folds")
 	command.MarkFlagsMutuallyExclusive("output", "folds")
 	command.MarkFlagsMutuallyExclusive("resume", "folds")

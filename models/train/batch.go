@@ -37,27 +37,13 @@ func (d *descent) fill(indices []int, random *rand.Rand) error {
 	var readers errgroup.Group
 	readers.SetLimit(d.Threads)
 	for place, index := range indices {
-		face, err := d.view(index, random)
+		face, err := d.Augmentation.apply(d.Data.Train[index].Face, random)
 		if err != nil {
 			return errors.Join(err, readers.Wait())
 		}
 		readers.Go(func() error { return d.put(place, index, face) })
 	}
 	return readers.Wait()
-}
-
-// view returns the training face at an index, augmented and perhaps blended with up to a half of another.
-func (d *descent) view(index int, random *rand.Rand) (codecs.Plane, error) {
-	face, err := d.Augmentation.apply(d.Data.Train[index].Face, random)
-	if err != nil || d.Mix == 0 || random.Float64() >= d.Mix {
-		return face, err
-	}
-	other, err := d.Augmentation.apply(d.Data.Train[random.IntN(len(d.Data.Train))].Face, random)
-	part := random.Float32() / 2
-	for i, grey := range other.Pix {
-		face.Pix[i] = byte((1-part)*float32(face.Pix[i]) + part*float32(grey) + 0.5)
-	}
-	return face, err
 }
 
 // put makes a view of the sample at an index the member of the batch at a place, and sets its target.
@@ -80,10 +66,6 @@ func (d *descent) put(place, index int, view codecs.Plane) error {
 	}
 	if answer != nil && d.places != nil {
 		answer = translate(answer, d.places, sample.Votes)
-	}
-	if d.Mix > 0 {
-		copy(target, answer)
-		return err
 	}
 	for i, p := range answer {
 		target[i] = (target[i] + p) / 2

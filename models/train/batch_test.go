@@ -1,7 +1,6 @@
 package train
 
 import (
-	"image"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -49,28 +48,4 @@ func TestBatchIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 	alone := batch(1, 1)
 	require.NotEqual(t, alone, batch(1, 2))
 	require.Equal(t, alone, batch(5, 1))
-}
-
-func TestMixBlendsAShareOfTheFacesByLessThanHalf(t *testing.T) {
-	flat := func(grey byte) dataset.Sample {
-		face := codecs.NewPlane(8, 8)
-		imaging.Fill(face, image.Rect(0, 0, 8, 8), grey)
-		return dataset.Sample{Face: face}
-	}
-	job := Job{Recipe: Recipe{Mix: 0.6}, Data: &dataset.Set{Train: []dataset.Sample{flat(0), flat(200)}}}
-	d := &descent{trainer: &trainer{run: run{Job: job}}}
-	random := rand.New(rand.NewPCG(1, 1))
-	blends := 0
-	for range 1000 {
-		view, err := d.view(0, random)
-		require.NoError(t, err)
-		require.LessOrEqual(t, view.Pix[0], byte(100))
-		if view.Pix[0] > 0 {
-			blends++
-		}
-	}
-	require.InDelta(t, 300, blends, 50, "half of the partners are the face itself")
-
-	job.Method = Methods[Usual]
-	require.ErrorContains(t, job.Check(), "needs a --teacher")
 }

@@ -23,9 +23,6 @@ type Recipe struct {
 	// Steady, if above 0, shows each face twice in an epoch, and weighs a loss on the difference between
 	// the two answers. The teachers are then asked once, about the face as it is.
 	Steady float64
-	// Mix is the share of faces that are blended with another. Only the teachers can say what a blend
-	// shows, so if it is above 0 they make the whole of each target.
-	Mix float64
 }
 
 // Method is how a network descends.
@@ -86,9 +83,6 @@ func (r Recipe) Check() error {
 	}
 	if !(r.Steady >= 0 && r.Steady <= 10) {
 		return errors.New("--steady must be from 0 to 10")
-	}
-	if r.Mix != 0 && (!share(r.Mix) || len(r.Teachers) == 0 || r.Steady > 0) {
-		return errors.New("--mix must be from 0 to 1; it needs a --teacher, and does not go with --steady")
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (d *descent) meetTeachers(ctx context.Context) (err error) {
 	}
 	// An augmented view is of the aligned face, and would cost an imported teacher its colour or its detail.
 	ownCrops := slices.ContainsFunc(d.teachers.Views(), func(v expression.View) bool { return v != expression.Aligned(d.Data.Size) })
-	if d.Steady > 0 || ownCrops && d.Mix == 0 {
+	if d.Steady > 0 || ownCrops {
 		d.answers, err = d.askOnce(ctx)
 	}
 	return err

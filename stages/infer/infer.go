@@ -19,7 +19,7 @@ var Declaration = stages.Pooled("infer", open)
 // Settings are the stage's keys. The model changes rows too, by its content and not by its name.
 type Settings struct {
 	stages.Pool
-	Model   string           `yaml:"model" doc:"A built-in model's name, or a file from mien train. By default compact, or the built-in model that the folder's files were read with."`
+	Model   string           `yaml:"model" doc:"A built-in model's name, or a file from mien train or mien import. By default dual-channel."`
 	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
 	Batch   int              `yaml:"batch" min:"1" max:"1024" doc:"The most faces that a worker takes at once. By default 8, and on a GPU 64."`
 	MaxWait time.Duration    `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`
