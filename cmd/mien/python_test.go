@@ -30,7 +30,8 @@ func moduleTests(t *testing.T, python *exec.Cmd) {
 	for _, table := range codecs.Tables(codecs.Run{}) {
 		tables = append(tables, table.Name)
 	}
-	python.Env = append(python.Env, "CAMERA="+mjpegCamera(t), "TABLES="+strings.Join(tables, " "))
+	python.Env = append(python.Env, "CAMERA="+mjpegCamera(t), "TABLES="+strings.Join(tables, " "),
+		"FORMAT_1="+kit.Root("cmd", "mien", "testdata", "format-1"))
 	python.Args = append(python.Args, "-B", "-W", "error", "-m", "unittest", "discover", kit.Root("python", "tests"))
 	require.NotContains(t, spawn(t, python).wait(0).stderr.String(), "Warning")
 }

@@ -5,7 +5,7 @@ __lazy_modules__ = ["pyarrow"]  # The `mien` command starts without it.
 import os
 import shutil
 import weakref
-from collections.abc import Buffer, Generator, Iterable, Iterator, Mapping
+from collections.abc import Buffer, Generator, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -31,7 +31,7 @@ def run(*inputs: Input | Iterable[Input], output: PathName | None = None, **flag
     """
     results = _temporary_results() if output is None else Results(output)
     try:
-        with _start(inputs, {**flags, "output": results.folder}) as process:
+        with _start(inputs, {**flags, "output": results.folder}, progress=True) as process:
             process.finish()
     except UsageError:
         raise
@@ -47,7 +47,7 @@ def stream(*inputs: Input | Iterable[Input], table: str = "faces", **flags: Flag
 
     The inputs and the flags are those of `run`.
     """
-    with _start(inputs, {**flags, "output": "-", "table": table, "format": "arrow"}) as process:
+    with _start(inputs, {**flags, "output": "-", "table": table, "format": "arrow"}, progress=False) as process:
         try:
             yield from pyarrow.ipc.open_stream(process.output)
         except pyarrow.ArrowInvalid, OSError:
@@ -64,21 +64,22 @@ def _temporary_results() -> Results:
 
 
 @contextmanager
-def _start(given: Iterable[Input | Iterable[Input]], flags: Mapping[str, Flag]) -> Iterator[Process]:
+def _start(given: Iterable[Input | Iterable[Input]], flags: Mapping[str, Flag], progress: bool) -> Iterator[Process]:
     """Start `mien run`. A clip goes to its standard input, and photos to files that last as long as the run."""
     inputs = list(_flattened(given))
     paths = [os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    photos = [each for each in inputs if isinstance(each, Buffer) and not isinstance(each, str)]
+    photos = [each for each in inputs if isinstance(each, Buffer)]
     if len(paths) == len(inputs):
-        with Process(["run", *arguments(flags), "--", *paths]) as process:
+        with Process(["run", *arguments(flags), "--", *paths], progress) as process:
             yield process
     elif len(photos) == len(inputs):
         with TemporaryDirectory(prefix="mien-") as folder:
             names = [_save(photo, Path(folder, f"photo-{index}")) for index, photo in enumerate(photos)]
-            with Process(["run", *arguments(_from_anywhere(flags)), "--", *names], folder=folder) as process:
+            with Process(["run", *arguments(_from_anywhere(flags)), "--", *names], progress, folder=folder) as process:
                 yield process
     elif len(inputs) == 1 and isinstance(clip := inputs[0], Clip):
-        with Process(["run", *arguments(flags), "--", "-"], feed=matroska(clip)) as process:
+        progress = progress and isinstance(clip.frames, Sized)
+        with Process(["run", *arguments(flags), "--", "-"], progress, feed=matroska(clip)) as process:
             yield process
     else:
         raise UsageError("one call takes paths and URLs, or arrays of pixels, or one Clip, and no mix of these")

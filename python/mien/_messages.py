@@ -14,10 +14,10 @@ log = logging.getLogger("mien")
 class Messages:
     """Shows the progress, passes the log on to `logging`, and keeps the rest for an exception."""
 
-    def __init__(self) -> None:
+    def __init__(self, progress: bool) -> None:
         self.faults: list[str] = []
         self.other: list[str] = []
-        self._screen = _screen()
+        self._screen = _screen() if progress else None
         self._drawn = 0
 
     def read(self, lines: Iterable[bytes]) -> None:

@@ -1,6 +1,7 @@
 """Arrays of pixels, wrapped as uncompressed Matroska video so that the program can read them."""
 
-from collections.abc import Buffer, Iterable, Iterator
+import struct
+from collections.abc import Buffer, Iterable, Iterator, Sized
 from dataclasses import dataclass
 
 from ._process import UsageError
@@ -13,7 +14,7 @@ _LOWEST_RATE, _HIGHEST_RATE = 0.001, 10_000
 # The ids of the elements, from RFC 8794 and RFC 9559.
 _EBML, _DOC_TYPE = 0x1A45DFA3, 0x4282
 _SEGMENT_OF_UNKNOWN_SIZE = bytes.fromhex("18538067 ff")
-_INFO, _TIMESTAMP_SCALE = 0x1549A966, 0x2AD7B1
+_INFO, _TIMESTAMP_SCALE, _DURATION = 0x1549A966, 0x2AD7B1, 0x4489
 _TRACKS, _TRACK_ENTRY, _TRACK_NUMBER, _TRACK_TYPE = 0x1654AE6B, 0xAE, 0xD7, 0x83
 _CODEC_ID, _DEFAULT_DURATION = 0x86, 0x23E383
 _VIDEO, _PIXEL_WIDTH, _PIXEL_HEIGHT, _UNCOMPRESSED_FOURCC = 0xE0, 0xB0, 0xBA, 0x2EB524
@@ -44,7 +45,7 @@ def matroska(clip: Clip) -> Iterator[bytes]:
         shape = _shape(frame)
         if first is None:
             first = shape
-            yield _header(*shape, clip.rate)
+            yield _header(clip, *shape)
         elif shape != first:
             raise UsageError(f"frame {index} has the shape {shape}, and the frames before it {first}")
         timestamp = _number(_TIMESTAMP, round(index * _NANOSECONDS / clip.rate))
@@ -70,7 +71,10 @@ def _shape(frame: Buffer) -> tuple[int, int, int]:
     )
 
 
-def _header(height: int, width: int, channels: int, rate: float) -> bytes:
+def _header(clip: Clip, height: int, width: int, channels: int) -> bytes:
+    info = [_number(_TIMESTAMP_SCALE, 1)]
+    if isinstance(clip.frames, Sized):  # The program tells its progress by it.
+        info.append(_element(_DURATION, struct.pack(">d", len(clip.frames) * _NANOSECONDS / clip.rate)))
     video = _element(
         _VIDEO,
         _number(_PIXEL_WIDTH, width),
@@ -82,13 +86,13 @@ def _header(height: int, width: int, channels: int, rate: float) -> bytes:
         _number(_TRACK_NUMBER, 1),
         _number(_TRACK_TYPE, 1),
         _element(_CODEC_ID, b"V_UNCOMPRESSED"),
-        _number(_DEFAULT_DURATION, round(_NANOSECONDS / rate)),
+        _number(_DEFAULT_DURATION, round(_NANOSECONDS / clip.rate)),
         video,
     )
     return (
         _element(_EBML, _element(_DOC_TYPE, b"matroska"))
         + _SEGMENT_OF_UNKNOWN_SIZE
-        + _element(_INFO, _number(_TIMESTAMP_SCALE, 1))
+        + _element(_INFO, *info)
         + _element(_TRACKS, track)
     )
 

@@ -6,9 +6,10 @@ import socket
 import subprocess
 from collections.abc import Buffer, Iterable, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
 from threading import Thread
-from typing import IO, Self, cast
+from typing import Self, cast
 
 from ._messages import Messages
 
@@ -22,7 +23,7 @@ class Error(Exception):
 
 
 class UsageError(Error, ValueError):
-    """The call was wrong, and nothing was done."""
+    """The call was wrong."""
 
 
 def program() -> str:
@@ -33,8 +34,10 @@ def program() -> str:
 class Process:
     """A running program, which is stopped on leaving its `with` block. `feed` is its standard input."""
 
-    def __init__(self, arguments: Sequence[str], feed: Iterable[Buffer] = (), folder: str | None = None) -> None:
-        self._messages = Messages()
+    def __init__(
+        self, arguments: Sequence[str], progress: bool = True, feed: Iterable[Buffer] = (), folder: str | None = None
+    ) -> None:
+        self._messages = Messages(progress)
         self._feed_error: BaseException | None = None
         # Unlike a pipe, a socket can be shut while another thread writes to it.
         self._input, theirs = socket.socketpair()
@@ -51,7 +54,7 @@ class Process:
                 # Ctrl-C then reaches only Python. With our own signal it would make two, and the second kills.
                 start_new_session=True,
             )
-        self.output = cast(IO[bytes], self._child.stdout)
+        self.output = cast(BufferedReader, self._child.stdout)
         self._listener = Thread(target=self._listen, daemon=True)
         self._listener.start()
         Thread(target=self._feed, args=[feed], daemon=True).start()
@@ -89,7 +92,7 @@ class Process:
         raise (UsageError if status == _WRONG_CALL else Error)("\n".join(lines)) from None
 
     def _listen(self) -> None:
-        with cast(IO[bytes], self._child.stderr) as lines:
+        with cast(BufferedReader, self._child.stderr) as lines:
             self._messages.read(lines)
 
     def _feed(self, feed: Iterable[Buffer]) -> None:

@@ -97,6 +97,15 @@ class Test(unittest.TestCase):
         self.assertIn("clip.mkv", page)
         self.assertEqual(html.unescape(page)[-2000:], Path("page.html").read_text()[-2000:])
 
+    def test_an_older_folder_of_each_format_has_todays_columns(self) -> None:
+        kinds = ["arrow", "parquet", "csv", "jsonl"]
+        tables = [mien.Results(Path(os.environ["FORMAT_1"], kind)).faces for kind in kinds]
+        for table in tables:
+            table.validate(full=True)
+            self.assertEqual(table.schema, self.from_file.faces.schema)
+            self.assertEqual(table["zone"].to_pylist(), [None] * 9)
+            self.assertEqual(values(table), values(tables[0]))
+
     def test_summary(self) -> None:
         [row] = self.from_file.summarize().to_pylist()
         self.assertEqual(row["stream"], "clip.mkv")
