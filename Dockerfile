@@ -1,12 +1,14 @@
 # docker build --build-arg GPU=cuda adds ONNX Runtime's CUDA provider.
-FROM golang:1.27-bookworm AS build
+FROM gcc:16-trixie AS build
+COPY --from=golang:1.27 /usr/local/go /usr/local/go
+ENV PATH=/usr/local/go/bin:$PATH
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/micromamba
 WORKDIR /opt/mien
 COPY . .
 ARG GPU=
 RUN make build GPU=$GPU .deps/samples/WolfgangLanger_Pexels.mp4
 
-FROM debian:bookworm-slim
+FROM debian:trixie-slim
 # Cameras' certificates are verified with these authorities.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 # The binary finds its libraries at the path where it was built. compose.yaml's camera needs ffmpeg from there too.

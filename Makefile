@@ -117,7 +117,7 @@ clean:
 toolchain:
 	@test "$$(uname -sm)" = "Linux x86_64" || { echo "Mien builds on Linux for x86-64; docs/install.md has the routes for Windows and macOS" >&2; exit 1; }
 	@$(call need,go,install Go 1.27 or later from https://go.dev/dl)
-	@$(call need,g++,install a C++ compiler; on Debian and Ubuntu that is the package build-essential)
+	@$(call need,g++,install GCC 16 with its C++ compiler)
 
 $(ENV)/ready: environment.yml | toolchain
 	@test -n "$(CONDA)" || { echo "Mien needs micromamba, mamba or conda for its native libraries: see https://mamba.readthedocs.io" >&2; exit 1; }

@@ -130,6 +130,7 @@ func TestFolderAndJournalOfFormat1AreCarriedOn(t *testing.T) {
 		mien(t, 0, "run", "-f", p.file)
 		streams := kit.By[string](kit.Rows(t, dir, "faces"), "stream")
 		require.Len(t, streams["new"], 1)
-		require.Equal(t, kit.Without(kit.Rows(t, stored(t, "arrow"), "faces"), "run"), kit.Without(streams["drawn"], "run", "arousal"), name)
+		later := []string{"run", "arousal", "speaking", "zone", "au09", "au10", "au17"}
+		require.Equal(t, kit.Without(kit.Rows(t, stored(t, "arrow"), "faces"), "run"), kit.Without(streams["drawn"], later...), name)
 	}
 }
