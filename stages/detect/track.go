@@ -38,9 +38,10 @@ func newTrack(s *sighting, pts float64) *track {
 	}
 }
 
-// jump returns how far a sighting's colours are from those of the track's face in the frame before, if both are known.
+// jump returns how far a sighting's colours are from those of the track's face in the frame before, if both are
+// known. Those of a face that overlaps another are partly the other's.
 func (tr *track) jump(s *sighting) (distance float64, known bool) {
-	if !tr.visible || s.crowded || s.colours == nil || tr.last.colours == nil {
+	if !tr.visible || s.crowded || tr.last.crowded || s.colours == nil || tr.last.colours == nil {
 		return 0, false
 	}
 	return s.colours.distance(tr.last.colours), true

@@ -87,8 +87,14 @@ func (t *tracker) sign(found sightings, f *codecs.Frame) error {
 
 // associate gives the sightings to the tracks, in one assignment. One that is left over starts a track.
 func (t *tracker) associate(found sightings, f *codecs.Frame) {
-	absent := len(t.people.known) - len(found)
-	recognised := recognisedAmong(absent + 1)
+	// A face whose place has changed suddenly may be that of anyone who is absent, or whose place has changed too.
+	candidates := max(len(t.people.known)-len(found), 0)
+	for _, tr := range t.tracks {
+		if tr.replaced {
+			candidates++
+		}
+	}
+	recognised := recognisedAmong(candidates)
 	scores := make([][]float64, len(found))
 	for i, s := range found {
 		scores[i] = make([]float64, len(t.tracks))

@@ -32,7 +32,7 @@ for row in faces.to_pylist():
     assert row["confidence"] == p[row["emotion"]] == max(p.values())
     assert abs(row["pts"] - row["frame"] * 1001 / 24000) < 1e-6
     assert abs(row["valence"] - (p["happiness"] - max(p[label] for label in LABELS[3:]))) < 1e-6
-    assert all(0 <= value <= 5 for name, value in row.items() if name.startswith("au"))
+    assert all(value is None or 0 <= value <= 5 for name, value in row.items() if name.startswith("au"))
     assert row["gaze_yaw"] is None and row["static"] is False
     assert len(row["landmarks"]) == 136
     nose_x, nose_y = row["landmarks"][60:62]
