@@ -45,7 +45,8 @@ type Options struct {
 // process is the running part of a pipeline.
 type process struct {
 	Options
-	spec  *spec.Spec
+	spec *spec.Spec
+	// board is nil unless the process serves http.
 	board *dashboard.Board
 	// local joins decode to detect. fabric joins the other stages, and is the cluster if there is one.
 	local   *link.Local
@@ -60,7 +61,6 @@ type process struct {
 func Run(ctx context.Context, s *spec.Spec, options Options) error {
 	options.Metrics = cmp.Or(options.Metrics, monitor.NewMetrics())
 	p := &process{Options: options, spec: s}
-	p.board = dashboard.New(s.Name, p.Plan.Run.Labels, p.runs(Sinks))
 
 	// The stages open first, so that a model or a device that fails has touched neither the pipeline nor
 	// the output folder.
@@ -75,6 +75,7 @@ func Run(ctx context.Context, s *spec.Spec, options Options) error {
 	}
 	defer leave()
 	if s.HTTP != "" {
+		p.board = monitor.NewBoard(s, p.Plan.Run.Labels, Stages(), p.fabric.Bus(), p.cluster)
 		server := monitor.Server{Metrics: p.Metrics, Board: p.board, Bus: p.fabric.Bus(), Policy: s.Access()}
 		address, stop, err := server.Serve(s.HTTP)
 		if err != nil {

@@ -76,12 +76,18 @@ func (p *process) serveSinks(ctx context.Context, run codecs.Run, ledger deliver
 			after = append(after, sink)
 		}
 	}
+	var shown sinkList
+	if p.board != nil {
+		shown = sinkList{sinks.Func(p.board.Write)}
+		p.board.SetStoring(true)
+		defer p.board.SetStoring(false)
+	}
 	committer := delivery.Committer{
 		Fabric:    p.fabric,
 		Clustered: p.cluster != nil,
 		Run:       run.ID,
 		Ledger:    ledger,
-		Sink:      slices.Concat(sinkList{sinks.Func(p.board.Write)}, p.Sinks, after),
+		Sink:      slices.Concat(shown, p.Sinks, after),
 		Ahead:     ahead,
 		Observe:   p.Metrics.Sinks(run.Labels),
 	}

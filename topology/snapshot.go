@@ -12,31 +12,44 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
+	"mien/models/inference"
 	"mien/sinks/annotate"
 	"mien/stages/decode"
+	"mien/stages/detect"
 	"mien/topology/spec"
 )
 
-// Snapshot returns a current frame of a camera, or the first of a file, with the source's zones and
-// the size of its smallest face drawn on it.
-func Snapshot(ctx context.Context, source spec.Source, log *slog.Logger) (image.Image, error) {
+// Snapshot returns a current frame of a camera, or the first of a file, as the dashboard would show it: with the
+// source's zones, its faces, those that are rejected, and the size of its smallest face. The scene lists them.
+func Snapshot(ctx context.Context, s *spec.Spec, source spec.Source, log *slog.Logger) (image.Image, codecs.Scene, error) {
+	var scene codecs.Scene
+	plan, err := s.Stages.Plan()
+	if err != nil {
+		return nil, scene, err
+	}
+	detector, err := detect.Open(detect.Settings{Device: inference.CPU}) // This host need not be the worker's.
+	if err != nil {
+		return nil, scene, err
+	}
+	defer detector.Close()
 	frame, err := firstFrame(ctx, source, log)
 	if err != nil {
-		return nil, err
+		return nil, scene, err
 	}
-	defer frame.DropPicture()
+
+	var picture image.Image
 	filter := source.Filter()
-	coverage := annotate.Coverage{Smallest: filter.Smallest(frame), Areas: map[string][]codecs.Point{}}
-	for _, zone := range filter.Zones.Watch {
-		coverage.Watch = append(coverage.Watch, zone)
-	}
-	for _, zone := range filter.Zones.Ignore {
-		coverage.Ignore = append(coverage.Ignore, zone)
-	}
-	for name, zone := range filter.Zones.Areas {
-		coverage.Areas[name] = zone
-	}
-	return coverage.Draw(frame)
+	stage := detector.Watched(func(f *codecs.Frame, faces detect.Survey) {
+		scene = filter.Scene(f)
+		if f.Failure != "" {
+			err = errors.New(f.Failure)
+		} else if scene.Faces, err = faces(f); err == nil {
+			picture, err = annotate.DrawScene(f, scene)
+		}
+	}, filter, plan.Cuts...)
+	defer stage.Close()
+	stage.Process([]*codecs.Frame{frame, {End: &codecs.Outcome{}}})
+	return picture, scene, err
 }
 
 // firstFrame returns the first frame that a source gives. The caller drops its picture.

@@ -10,6 +10,7 @@ import (
 	"mien/stages/detect"
 	"mien/topology/delivery"
 	"mien/topology/ingest"
+	"mien/topology/monitor"
 	"mien/topology/spec"
 )
 
@@ -80,6 +81,9 @@ func (p *process) followReloads(ctx context.Context, to chan<- []spec.Source) {
 				return
 			case to <- cameras:
 			}
+		}
+		if p.board != nil {
+			p.board.Expect(monitor.CamerasOf(next))
 		}
 		if p.cluster != nil {
 			p.cluster.SetFingerprint(fingerprint(next, p.Plan))

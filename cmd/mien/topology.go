@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mien/codecs"
 	"mien/sinks/destination"
 	"mien/topology"
 	"mien/topology/spec"
@@ -56,12 +57,22 @@ func graphCommand() *cobra.Command {
 	}
 }
 
+// verdicts counts the faces of a snapshot by what becomes of them.
+func verdicts(faces []codecs.SeenFace) string {
+	count := map[codecs.Rejection]int{}
+	for _, face := range faces {
+		count[face.Rejected]++
+	}
+	return fmt.Sprintf("faces: %d usable; rejected: %d for size, %d for zone, %d for quality",
+		count[""], count[codecs.ForSize], count[codecs.ForZone], count[codecs.ForQuality])
+}
+
 func snapshotCommand() *cobra.Command {
 	const snapshot = destination.Picture("snapshot")
 	var output *destination.File
 	command := &cobra.Command{
 		Use:     "snapshot FILE CAMERA",
-		Short:   "Save a camera's current frame, with its zones and smallest face drawn on it",
+		Short:   "Save a camera's current frame, with its zones, its faces and those that are rejected",
 		Example: "  mien snapshot topology.yaml lobby -o lobby.png",
 		Args:    cobra.ExactArgs(2),
 		RunE: onTopology(func(command *cobra.Command, s *spec.Spec, args []string) error {
@@ -78,7 +89,7 @@ func snapshotCommand() *cobra.Command {
 			if err := checkOutput(output, inputs...); err != nil {
 				return err
 			}
-			picture, err := topology.Snapshot(command.Context(), s.Sources[i], newLog())
+			picture, scene, err := topology.Snapshot(command.Context(), s, s.Sources[i], newLog())
 			if err != nil {
 				return failed(fmt.Errorf("%s: %w", names[i], err))
 			}
@@ -86,6 +97,7 @@ func snapshotCommand() *cobra.Command {
 				return failed(err)
 			}
 			fmt.Println("wrote", output.Path)
+			fmt.Println(verdicts(scene.Faces))
 			return nil
 		}),
 	}

@@ -1,10 +1,13 @@
 package annotate
 
 import (
+	"bytes"
 	"fmt"
 	"image"
 	"image/color"
+	"image/jpeg"
 	"maps"
+	"math"
 	"slices"
 
 	"gocv.io/x/gocv"
@@ -12,18 +15,29 @@ import (
 	"mien/codecs"
 )
 
-// Coverage says where a source looks for faces, and how small they may be.
-type Coverage struct {
-	// Watch and Ignore are polygons, whose corners are shares of the frame's width and height.
-	Watch, Ignore [][]codecs.Point
-	// Areas are such polygons by name.
-	Areas map[string][]codecs.Point
-	// Smallest is the side of the smallest face, in pixels.
-	Smallest float64
+// Preview returns a JPEG of a frame, which is small enough for a message and cheap enough for each second.
+func Preview(frame *codecs.Frame) ([]byte, error) {
+	const longest, quality = 640, 70
+	zoom := min(longest/float64(max(frame.Width, frame.Height)), 1)
+	width := max(int(zoom*float64(frame.Width)), 1)
+	height := max(int(zoom*float64(frame.Height)), 1)
+	view, err := View(frame, codecs.Scaling(zoom, zoom), width, height)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	picture, err := view.ToImage()
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	err = jpeg.Encode(&file, picture, &jpeg.Options{Quality: quality})
+	return file.Bytes(), err
 }
 
-// Draw returns a frame with the zones tinted, and a square of the smallest face's size in a corner.
-func (c Coverage) Draw(frame *codecs.Frame) (image.Image, error) {
+// DrawScene returns a frame as the dashboard shows it: with its zones tinted, its faces in boxes, and a square of
+// the smallest face's size in a corner.
+func DrawScene(frame *codecs.Frame, scene codecs.Scene) (image.Image, error) {
 	canvas, err := View(frame, codecs.Shift(0, 0), frame.Width, frame.Height)
 	if err != nil {
 		return nil, err
@@ -32,25 +46,46 @@ func (c Coverage) Draw(frame *codecs.Frame) (image.Image, error) {
 
 	toPixels := codecs.Scaling(float64(frame.Width), float64(frame.Height))
 	pen := &pen{canvas: &canvas, toView: toPixels, width: max(frame.Height/360, 1)}
-	for _, zone := range c.Watch {
+	for _, zone := range scene.Zones.Watch {
 		pen.area("watch", zone, sky)
 	}
-	for _, zone := range c.Ignore {
+	for _, zone := range scene.Zones.Ignore {
 		pen.area("ignore", zone, red)
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Areas)) {
-		pen.area(name, c.Areas[name], color.RGBA{G: 200, B: 110})
+	for _, name := range slices.Sorted(maps.Keys(scene.Zones.Areas)) {
+		pen.area(name, scene.Zones.Areas[name], pink)
 	}
 
 	margin := float64(10 * pen.width)
-	toCorner := codecs.Shift(margin, float64(frame.Height)-c.Smallest-margin)
-	pen.toView = codecs.Scaling(c.Smallest, c.Smallest).Then(toCorner)
+	toCorner := codecs.Shift(margin, float64(frame.Height)-scene.Smallest-margin)
+	pen.toView = codecs.Scaling(scene.Smallest, scene.Smallest).Then(toCorner)
 	square := []codecs.Point{{X: 0, Y: 0}, {X: 1, Y: 0}, {X: 1, Y: 1}, {X: 0, Y: 1}}
-	pen.area(fmt.Sprintf("smallest face, %.0f px", c.Smallest), square, yellow)
+	pen.area(fmt.Sprintf("smallest face, %.0f px", scene.Smallest), square, yellow)
+
+	pen.toView = codecs.Shift(0, 0)
+	for _, face := range scene.Faces {
+		pen.verdict(face)
+	}
 	if pen.err != nil {
 		return nil, pen.err
 	}
 	return canvas.ToImage()
+}
+
+// verdict draws a face's box, and says why the face is rejected if it is.
+func (p *pen) verdict(face codecs.SeenFace) {
+	text, colour := "usable", green
+	switch face.Rejected {
+	case codecs.ForSize:
+		text, colour = fmt.Sprintf("too small: %.0f px", math.Floor(max(face.Box.W, face.Box.H))), orange
+	case codecs.ForZone:
+		text, colour = "wrong zone", orange
+	case codecs.ForQuality:
+		text, colour = fmt.Sprintf("low quality: %.2f", math.Floor(100*float64(face.Quality))/100), orange
+	}
+	box := p.rectangle(face.Box)
+	p.note(gocv.Rectangle(p.canvas, box, colour, p.width))
+	p.label(text, box.Min, colour)
 }
 
 // area tints and outlines a polygon, and names it above its first corner.

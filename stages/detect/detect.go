@@ -89,12 +89,19 @@ func (d *Detector) Close() { d.networks.Close() }
 
 // Stream returns the ordered stage for one epoch of a stream. Its Process releases each frame's picture.
 func (d *Detector) Stream(filter Filter, cuts ...stages.Cut) stages.Stage {
+	return d.Watched(nil, filter, cuts...)
+}
+
+// Watched is Stream with an onlooker, which may be nil.
+func (d *Detector) Watched(onlooker Onlooker, filter Filter, cuts ...stages.Cut) stages.Stage {
 	return &stream{
 		workers: d.workers,
 		scout:   &scout{networks: d.networks, filter: filter},
 		tracker: &tracker{
 			networks: d.networks, filter: filter, cuts: cuts, helpers: d.workers,
-			people: people{remember: filter.Remember},
+			people:   people{remember: filter.Remember},
+			onlooker: onlooker,
+			surveyor: surveyor{networks: d.networks, filter: filter},
 		},
 	}
 }

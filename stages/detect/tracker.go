@@ -26,13 +26,23 @@ type tracker struct {
 	ids     int64
 	// pts is that of the last frame, and step the seconds between the last two.
 	pts, step float64
+	// onlooker may be nil.
+	onlooker Onlooker
+	surveyor surveyor
 }
 
 // process gives each frame its faces, and releases its picture.
 func (t *tracker) process(leads []lead) {
+	survey := func(f *codecs.Frame) ([]codecs.SeenFace, error) { return t.surveyor.survey(f, t.tracks) }
 	for _, lead := range leads {
 		if err := t.analyse(lead); err != nil {
 			lead.frame.Fail(err)
+		}
+		if len(lead.searched) > 0 {
+			t.surveyor.found = lead.found
+		}
+		if t.onlooker != nil {
+			t.onlooker(lead.frame, survey)
 		}
 		lead.frame.DropPicture()
 	}

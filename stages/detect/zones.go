@@ -19,6 +19,21 @@ type Zones struct {
 	Areas map[string]Zone
 }
 
+// Outlines returns the zones as they are drawn.
+func (z Zones) Outlines() codecs.Outlines {
+	outlines := codecs.Outlines{Areas: map[string][]codecs.Point{}}
+	for _, zone := range z.Watch {
+		outlines.Watch = append(outlines.Watch, zone)
+	}
+	for _, zone := range z.Ignore {
+		outlines.Ignore = append(outlines.Ignore, zone)
+	}
+	for name, zone := range z.Areas {
+		outlines.Areas[name] = zone
+	}
+	return outlines
+}
+
 // inShares returns a point of a frame as shares of its sides. A face that leaves the frame is still in a
 // zone that runs along that edge.
 func inShares(p codecs.Point, f *codecs.Frame) codecs.Point {

@@ -15,6 +15,7 @@ import (
 	"mien/stages/decode"
 	"mien/topology/delivery"
 	"mien/topology/link"
+	"mien/topology/monitor"
 	"mien/topology/spec"
 	"mien/topology/worker"
 )
@@ -172,6 +173,13 @@ func (l *cameraList) read(ctx context.Context, source spec.Source, counts *decod
 	var watcher sync.WaitGroup
 	watcher.Go(func() { warnOfDrops(watching, counts, log) })
 
+	lookout := &monitor.Lookout{Filter: source.Filter(), Privacy: monitor.PrivacyOf(l.Spec)}
+	if hangUp, err := lookout.Answer(l.Fabric.Bus(), source.Name); err != nil {
+		log.Warn("the dashboard cannot look at this camera", "cause", err)
+	} else {
+		defer hangUp()
+	}
+
 	camera := l.open(source, counts, log)
 	outcome := l.Sender.Run(ctx, delivery.Stream{
 		Query:     delivery.Query{Name: source.Name},
@@ -179,7 +187,7 @@ func (l *cameraList) read(ctx context.Context, source spec.Source, counts *decod
 		Live:      true,
 		Window:    cameraWindow,
 		Admit:     admitCamera,
-		Carry:     l.carry(source),
+		Carry:     l.carry(source, lookout.Look),
 		Delivered: &counts.Analysed,
 		Lost:      &counts.Dropped,
 	})

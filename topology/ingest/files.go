@@ -114,7 +114,7 @@ func (l *fileList) readFile(ctx context.Context, source spec.Source) *codecs.Out
 		Live:      input.pipe,
 		Window:    fileWindow,
 		Admit:     input.admit,
-		Carry:     l.carry(source),
+		Carry:     l.carry(source, nil),
 		Delivered: new(atomic.Int64),
 		Lost:      new(atomic.Int64),
 	})

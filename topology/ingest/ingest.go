@@ -71,7 +71,8 @@ func (in *Ingest) Run(ctx, watch context.Context, reloads <-chan []spec.Source) 
 }
 
 // carry returns the function that takes an epoch of a source from decode to detect, and on from there.
-func (in *Ingest) carry(source spec.Source) func(delivery.Epoch) {
+// onlooker may be nil.
+func (in *Ingest) carry(source spec.Source, onlooker detect.Onlooker) func(delivery.Epoch) {
 	return func(epoch delivery.Epoch) {
 		queue := link.Queue{Stage: detect.Name, Partition: fmt.Sprintf("%s.%d", epoch.Stream, epoch.Epoch)}
 		job := worker.Job{
@@ -81,7 +82,7 @@ func (in *Ingest) carry(source spec.Source) func(delivery.Epoch) {
 			Next:    in.Next,
 			Observe: in.Metrics.Stage(detect.Name),
 		}
-		stage := in.Detector.Stream(source.Filter(), in.Plan.Cuts...)
+		stage := in.Detector.Watched(onlooker, source.Filter(), in.Plan.Cuts...)
 		var detector sync.WaitGroup
 		detector.Go(func() { job.Stream(epoch.Work, in.Local, queue, stage, epoch.GiveUp) })
 		for f := range epoch.Frames {

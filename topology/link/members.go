@@ -28,7 +28,9 @@ var ErrMismatch = errors.New(
 
 // member is what a worker says of itself, every renewEvery and whenever it hears of a new worker.
 type member struct {
-	ID          string
+	ID string
+	// Name tells an operator which process it is.
+	Name        string
 	Stages      []string
 	Fingerprint Fingerprint
 	// Joined is set once the worker has passed its own check, and Leaving when it stops.
@@ -41,7 +43,10 @@ const presence Topic[member] = "members"
 // answerTime is how long a new worker listens for the others.
 const answerTime = 300 * time.Millisecond
 
-// members knows the live workers of a pipeline. It is safe for concurrent use.
+// silentKept is how long a worker that has fallen silent is still listed.
+const silentKept = 10 * time.Minute
+
+// members knows the workers of a pipeline. It is safe for concurrent use.
 type members struct {
 	bus Bus
 	// id is this worker's.
@@ -50,6 +55,8 @@ type members struct {
 	mutex  sync.Mutex
 	self   member
 	others map[string]member
+	// echoed is when the broker last passed this worker's announcement back to it.
+	echoed time.Time
 
 	unsubscribe   func()
 	announcer     sync.WaitGroup
@@ -58,8 +65,8 @@ type members struct {
 
 // joinMembers listens for the other workers, and stays if its fingerprint is theirs.
 func joinMembers(ctx context.Context, bus Bus, stages []string, f Fingerprint) (m *members, err error) {
-	m = &members{bus: bus, id: rand.Text(), others: map[string]member{}}
-	m.self = member{ID: m.id, Stages: stages, Fingerprint: f}
+	m = &members{bus: bus, id: rand.Text(), others: map[string]member{}, echoed: time.Now()}
+	m.self = member{ID: m.id, Name: processName(), Stages: stages, Fingerprint: f}
 	m.unsubscribe, err = presence.Subscribe(bus, m.hear)
 	if err != nil {
 		return nil, err
@@ -110,6 +117,8 @@ func (m *members) hear(other member, _ func(any)) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if other.ID == m.id {
+		m.echoed = time.Now()
+		maps.DeleteFunc(m.others, func(_ string, other member) bool { return time.Since(other.heard) > silentKept })
 		return
 	}
 	if other.Leaving {
@@ -162,10 +171,9 @@ func (m *members) deciders() []member {
 func (m *members) running(stage string) int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	maps.DeleteFunc(m.others, func(_ string, other member) bool { return time.Since(other.heard) > memberTime })
 	count := 1
 	for _, other := range m.others {
-		if other.Joined && slices.Contains(other.Stages, stage) {
+		if other.Joined && time.Since(other.heard) <= memberTime && slices.Contains(other.Stages, stage) {
 			count++
 		}
 	}

@@ -24,7 +24,7 @@ import (
 type Camera struct {
 	Name string
 	decode.Health
-	Analysed, Dropped int64
+	Received, Analysed, Skipped, Dropped int64
 }
 
 // healthTopic brings the cameras' health from the workers that read them to those with a dashboard.
@@ -74,7 +74,13 @@ func (s Server) Serve(address string) (at net.Addr, stop func(), err error) {
 func (s Server) report(cameras []Camera, _ func(any)) {
 	var shown []dashboard.Health
 	for _, c := range cameras {
-		shown = append(shown, dashboard.Health{Name: c.Name, Up: c.State == decode.Up, Analysed: c.Analysed, Dropped: c.Dropped})
+		shown = append(shown, dashboard.Health{
+			Name:      c.Name,
+			Condition: dashboard.Condition{State: dashboard.State(c.State), Since: c.Since, Cause: c.Cause},
+			Wanted:    c.Received - c.Skipped,
+			Analysed:  c.Analysed,
+			Dropped:   c.Dropped,
+		})
 	}
 	s.Board.Report(shown)
 }
@@ -106,7 +112,9 @@ func (m *Metrics) cameraHealth() (all []Camera) {
 		all = append(all, Camera{
 			Name:     name.(string),
 			Health:   counts.Health(),
+			Received: counts.Received.Load(),
 			Analysed: counts.Analysed.Load(),
+			Skipped:  counts.Skipped.Load(),
 			Dropped:  counts.Dropped.Load(),
 		})
 	}

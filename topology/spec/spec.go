@@ -18,6 +18,7 @@ type Spec struct {
 	Token           string       `yaml:"token" doc:"Asked of every client of http and of Flight, and needed off loopback. By default MIEN_TOKEN."`
 	TLS             Certificate  `yaml:"tls"`
 	Hosts           []string     `yaml:"hosts" max:"64" doc:"The names by which http is reached, besides the host's own."`
+	Pictures        bool         `yaml:"pictures" default:"false" doc:"Lets the dashboard show a camera's picture, unless aggregates_only is set. None is stored."`
 	Sources         []Source     `yaml:"sources" required:"true" max:"4096"`
 	Rules           []rules.Rule `yaml:"rules" max:"1024"`
 	Stages          Stages       `yaml:"stages"`
