@@ -138,8 +138,8 @@ func (b *tab) isReadable() {
 	})()`))
 }
 
-// thirtyCameras serves a board whose 28th camera is down, and whose 3rd drops frames. It answers with nothing but
-// errors while silenced is set.
+// thirtyCameras serves a board whose 28th camera is down, and whose 3rd drops frames. Its answers are empty
+// while silenced is set.
 func thirtyCameras(t *testing.T, silenced *atomic.Bool) (url string) {
 	zones := codecs.Outlines{Watch: [][]codecs.Point{{{X: 0.1, Y: 0.1}, {X: 0.9, Y: 0.1}, {X: 0.5, Y: 0.9}}}}
 	board := dashboard.New(dashboard.Pipeline{
@@ -178,9 +178,7 @@ func thirtyCameras(t *testing.T, silenced *atomic.Bool) (url string) {
 	})
 	handler := board.Handler()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if silenced.Load() {
-			http.Error(w, "bad gateway", http.StatusBadGateway)
-		} else {
+		if !silenced.Load() {
 			handler.ServeHTTP(w, r)
 		}
 	}))
@@ -226,7 +224,8 @@ func TestDashboardOfThirtyCameras(t *testing.T) {
 
 		silenced.Store(true)
 		page.matches("document.title", "^⚠ No answer")
-		page.matches("scrollTo(0, 1e5), document.elementFromPoint(...(r => [r.x + 5, r.y + 5])("+
+		page.text("scrollTo(0, 1e5)")
+		page.matches("document.elementFromPoint(...(r => [r.x + 5, r.y + 5])("+
 			"document.querySelector('.headline').getBoundingClientRect()))?.innerText", "^Mien does not answer. What is shown is from")
 		silenced.Store(false)
 	})

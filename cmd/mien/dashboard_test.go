@@ -21,13 +21,13 @@ import (
 	kit "mien/internal/testkit"
 )
 
-// fourFaces is a clip of 800×450 with one face on the left, a blurred one on the right, and between them one near
+// fourFaces is a clip of 800×450 with one face on the left, a masked one on the right, and between them one near
 // and one far.
 func fourFaces(t testing.TB) string {
-	const layout = "fps=4,crop=360:360:260:0,split=4[a][b][c][d];[a]scale=240:240,pad=800:450:10:100:gray[one];" +
-		"[b]scale=240:240[near];[c]scale=90:90[far];[d]scale=240:240,gblur=sigma=5[blurred];" +
-		"[one][near]overlay=280:20[two];[two][far]overlay=350:320[three];[three][blurred]overlay=550:100"
-	return kit.FFmpeg(t, "four.mkv", "-ss", "8", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an",
+	const layout = "fps=4,crop=360:360:260:0,split=4[a][b][c][d];[a]scale=240:240[left];" +
+		"[b]scale=240:240[near];[c]scale=90:90[far];[d]scale=240:240,drawbox=40:140:170:90:0x6699cc:fill[masked];" +
+		"[left][near][far][masked]xstack=4:layout=10_100|280_20|350_360|560_100:fill=gray"
+	return kit.FFmpeg(t, "four.mkv", "-ss", "10.5", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an",
 		"-preset", "ultrafast", "-g", "4", "-vf", layout)
 }
 
@@ -48,14 +48,15 @@ func TestDashboardSaysWhyThereAreNoFaces(t *testing.T) {
 	t.Parallel()
 	files := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(kit.Sample(t, kit.Clip)))))
 	t.Cleanup(files.Close)
-	lobby := fmt.Sprintf("  - {name: lobby, url: %q, %s}\n", lobbyCamera(t), lobbyKeys)
+	camera := lobbyCamera(t)
+	lobby := fmt.Sprintf("  - {name: lobby, url: %q, %s}\n", camera, lobbyKeys)
 	others := fmt.Sprintf(`pictures: true
 rules: [{name: queue, camera: lobby, zone: till, when: "people >= 1"}]
 sinks: [{dir: out}]
 sources:
-  - {name: slow, url: %q, fps: 0.25}
+  - {name: slow, url: %q, fps: 0.4}
   - {name: yard, url: "rtsp://viewer:%s@%s/a"}
-`, mjpegCamera(t), secret, freeAddress(t))
+`, camera, secret, freeAddress(t))
 	w := newPipeline(t, "%s%s  - {name: archive, url: '%s/%s'}", others, lobby, files.URL, kit.Clip).watch()
 	page := browse(t, "http://"+w.http+"/")
 
@@ -64,8 +65,8 @@ sources:
 		page.matches("document.title", `^⚠ archive failed, and 1 more · Mien: default$`)
 		page.matches(textOf(".troubles"), `^archive failed since [\d:]+: .*a recording.*\nyard is down since [\d:]+: .*connection refused`)
 		page.choose("slow")
-		page.matches(textOf(".cameras li:last-child"), `slow\n● up\n+0\.\d\d frames/s · \d+ ms · 1 person`)
-		page.matches(textOf(".verdicts"), "^1 usable")
+		page.matches(textOf(".cameras li:last-child"), `slow\n● up\n+0\.\d\d frames/s · \d+ ms · [34] people`)
+		page.matches(textOf(".verdicts"), "^[23] usable")
 		page.choose("lobby")
 		page.shows(oneOfEach)
 		page.matches(textOf(".verdicts"), `1 wrong zone .*\n+2 (neutral|happiness|surprise|sadness) quality (1\.00|0\.[4-9]\d)`+
@@ -77,13 +78,13 @@ sources:
 	})
 	require.NotContains(t, page.text("document.body.innerText"), secret)
 
-	// The ignore zone moves from the left face to the blurred one, by the YAML that the page gives.
+	// The ignore zone moves from the left face to the masked one, by the YAML that the page gives.
 	page.press("Edit zones")
 	page.press("Remove")
 	page.press("Add ignore zone")
 	page.drag(0.7, 0.2, 0.999, 0.8)
 	page.press("Copy YAML")
-	kit.Write(t, w.file, others+"  - name: lobby\n    min_face: 80\n    url: "+strings.Split(lobby, `"`)[1]+"\n"+page.clipboard())
+	kit.Write(t, w.file, others+"  - name: lobby\n    min_face: 80\n    url: "+camera+"\n"+page.clipboard())
 	w.signal(syscall.SIGHUP).says("reloaded the topology")
 	page.shows("2 usable. Rejected: 1 for size, 1 for zone, 0 for quality.")
 	page.shows("2 of 3")
@@ -206,7 +207,7 @@ func TestSnapshotDrawsWhatTheDashboardDoes(t *testing.T) {
 	}
 	usable, rejected := [2]bool{true, false}, [2]bool{false, true}
 	require.Equal(t, [][2]bool{rejected, usable, rejected, rejected},
-		[][2]bool{marks(10, 100, 250, 340), marks(280, 20, 520, 260), marks(350, 320, 440, 410), marks(550, 100, 790, 340)})
+		[][2]bool{marks(10, 100, 250, 340), marks(280, 20, 520, 260), marks(350, 360, 440, 450), marks(560, 100, 800, 340)})
 }
 
 func TestDashboardRefusesStrangers(t *testing.T) {

@@ -220,9 +220,11 @@ func zoneOf(p codecs.Presence) zoneStatus {
 
 func (c *camera) detail(shown cameraStatus, labels []string, now time.Time) *detail {
 	d := &detail{Name: shown.Name, History: c.history(len(labels), now)}
-	if shown.View != nil || shown.State == Down { // The rules of a camera that is down go on.
-		for _, p := range c.presence {
+	for _, p := range c.presence {
+		if shown.View != nil {
 			d.Zones = append(d.Zones, zoneOf(p))
+		} else if shown.State == Down { // Its rules go on.
+			d.Zones = append(d.Zones, zoneStatus{Zone: p.Zone, Unknown: true, Rules: p.Rules})
 		}
 	}
 	return d

@@ -81,13 +81,14 @@ function Frame({scene, faces, zones, notice, children}) {
 // Verdicts has a fixed height, so that nothing below it moves as faces come and go.
 function Verdicts({scene, faces, live}) {
   if (!data.privacy.faces) return html`<p class="soft">This topology lets out only aggregates, so no face and no picture is shown.</p>`;
+  if (!live) return null;
   const rejected = why => faces.filter(face => face.rejected === why).length;
   const usable = faces.filter(face => toneOf(face) === 'usable').length;
   const tally = `${usable} usable. Rejected: ${rejected('size')} for size, ${rejected('zone')} for zone, ${rejected('quality')} for quality.`;
   return html`
     <div class="verdicts" tabindex="0" role="group" aria-label="Faces">
-      ${live && html`<p><b>${faces.length ? tally : 'No face is found in this frame.'}</b></p>`}
-      ${live && scene.failure && html`<p class="grave">${scene.failure}</p>`}
+      <p><b>${faces.length ? tally : 'No face is found in this frame.'}</b></p>
+      ${scene.failure && html`<p class="grave">${scene.failure}</p>`}
       ${faces.map((face, i) => {
         const [label, reason] = verdictOn(face, scene);
         return html`<p class=${toneOf(face)}><span class="tag"><b>${i + 1}</b> ${label}</span> ${reason}</p>`;
