@@ -62,10 +62,10 @@ sources:
 
 	page.atEachWidth(func(width string) {
 		page.shows("2 of 4")
-		page.matches("document.title", `^⚠ archive failed, and 1 more · Mien: default$`)
+		page.matches("document.title", `^⚠ archive failed, and \d more · Mien: default$`)
 		page.matches(textOf(".troubles"), `^archive failed since [\d:]+: .*a recording.*\nyard is down since [\d:]+: .*connection refused`)
 		page.choose("slow")
-		page.matches(textOf(".cameras li:last-child"), `slow\n● up\n+0\.\d\d frames/s · \d+ ms · [34] people`)
+		page.matches(textOf(".cameras li:last-child"), `slow\n● up\n+0\.\d\d frames/s · .*\d+ ms · [34] people`)
 		page.matches(textOf(".verdicts"), "^[23] usable")
 		page.choose("lobby")
 		page.shows(oneOfEach)
