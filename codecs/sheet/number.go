@@ -18,6 +18,7 @@ var (
 func (r Row) Number(i int) (float64, error) { return r.number(i, r.Cells[i], "a number") }
 
 func (r Row) number(i int, text, kind string) (float64, error) {
+	text = strings.Replace(text, "\u2212", "-", 1) // the typographic minus
 	switch name := firstName(r.columns[i]); {
 	case text == "":
 		return 0, fmt.Errorf("%s is empty", name)
@@ -29,15 +30,22 @@ func (r Row) number(i int, text, kind string) (float64, error) {
 	return strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 }
 
-// Seconds reads cell i as a number of seconds, or as M:SS or H:MM:SS with any decimals.
-func (r Row) Seconds(i int) (seconds float64, err error) {
-	parts := clock.FindStringSubmatch(r.Cells[i])
-	if parts == nil {
-		return r.number(i, strings.TrimSpace(strings.TrimSuffix(r.Cells[i], "s")), "seconds, as in 75.5 or 1:15.5")
+// Seconds reads cell i as a time. A bare number counts units of so many seconds. A cell may also have a unit
+// of its own, s or ms, or be M:SS or H:MM:SS with any decimals.
+func (r Row) Seconds(i int, unit float64) (seconds float64, err error) {
+	text := r.Cells[i]
+	if parts := clock.FindStringSubmatch(text); parts != nil {
+		for _, part := range parts[1:] {
+			n, _ := strconv.ParseFloat(strings.Replace("0"+part, ",", ".", 1), 64) // The pattern has checked it.
+			seconds = 60*seconds + n
+		}
+		return seconds, nil
 	}
-	for _, part := range parts[1:] {
-		n, _ := strconv.ParseFloat(strings.Replace("0"+part, ",", ".", 1), 64) // The pattern has checked it.
-		seconds = 60*seconds + n
+	if number, found := strings.CutSuffix(text, "ms"); found {
+		text, unit = number, 0.001
+	} else if number, found := strings.CutSuffix(text, "s"); found {
+		text, unit = number, 1
 	}
-	return seconds, nil
+	count, err := r.number(i, strings.TrimSpace(text), "seconds, as in 75.5 or 1:15.5")
+	return count / (1 / unit), err // Dividing by 1000 is exact where multiplying by 0.001 is not.
 }

@@ -13,7 +13,7 @@ import (
 
 func read(text string) (rows []string, err error) {
 	err = sheet.Parse("a.csv", strings.NewReader(text), []string{"name|who", "start_time", "note?"}, func(row sheet.Row) error {
-		seconds, err := row.Seconds(1)
+		seconds, err := row.Seconds(1, 1)
 		rows = append(rows, fmt.Sprint(row.Cells[0], " at ", seconds))
 		return err
 	})

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
-	"slices"
+	"regexp"
 	"strings"
 
 	"mien/codecs/video"
@@ -28,7 +28,7 @@ var (
 	})}
 	// Video is an annotated MP4. It is known by the encoding tool that it names.
 	Video = Kind{Extensions: []string{".mp4", ".m4v"}, Own: byContent(func(file *os.File) bool { return encodedByMien(file) })}
-	// Study is a study's table. It is known by its columns.
+	// Study is a table of mien summarize. It is known by its columns.
 	Study = Kind{Extensions: []string{".csv", ".parquet", ".arrow", ".jsonl"}, Piped: true, Own: isStudy}
 )
 
@@ -44,15 +44,16 @@ func byContent(own func(*os.File) bool) func(path string) bool {
 	}
 }
 
+// studyTables has the first and the last columns of each table that summarize writes, as a pattern.
+var studyTables = regexp.MustCompile(`(?s)^(` +
+	`participant,stream,(stimulus,)?onset,offset,(.*,)?usable,(.*,)?(episodes[^,]*|blink_rate)|` +
+	`(.*,)?measure,n,mean,sd,low,high|` +
+	`start,end,stream,zone,covered,.*,valence)$`)
+
 // isStudy knows the first columns and the last, so a table to which the user has added one is the user's.
 func isStudy(path string) bool {
 	columns, err := format.Format(strings.TrimPrefix(extension(path), ".")).Columns(path)
-	columns = slices.DeleteFunc(columns, func(name string) bool { return name == "stimulus" })
-	first := []string{"participant", "stream", "onset", "offset", "usable"}
-	if err != nil || len(columns) <= len(first) {
-		return false
-	}
-	return slices.Equal(columns[:len(first)], first) && strings.HasPrefix(columns[len(columns)-1], "episodes")
+	return err == nil && studyTables.MatchString(strings.Join(columns, ","))
 }
 
 // encodedByMien reads the name of the encoding tool in an MP4.

@@ -38,6 +38,10 @@ func TestStudyTablesAreKnownByTheirColumns(t *testing.T) {
 		"participant,stream,stimulus,onset,offset,usable,valence,episodes,episodes_fear": true,
 		"participant,stream,onset,offset,usable,valence,episodes,episodes_fear,age":      false,
 		"participant,group,stream,onset,offset,usable,valence,episodes":                  false,
+		"participant,stream,stimulus,onset,offset,Condition,time,usable,blink_rate":      true,
+		"stimulus,measure,n,mean,sd,low,high":                                            true,
+		"stimulus,measure,n,mean,sd,low,high,p":                                          false,
+		"start,end,stream,zone,covered,visits,valence":                                   true,
 		"participant,stimulus,onset,offset":                                              false,
 		"\"":                                                                             false,
 	} {

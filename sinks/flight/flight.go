@@ -132,10 +132,15 @@ func (s *server) DoGet(ticket *flight.Ticket, to flight.FlightService_DoGetServe
 	writer := flight.NewRecordWriter(to, ipc.WithSchema(q.table.Schema(s.Run)))
 	defer writer.Close()
 	if !q.Live {
-		return s.Stored(q.table, q.covers(), func(record arrow.Record) error { return q.filter(to.Context(), record, writer.Write) })
+		write := func(record arrow.Record) error { return inPieces(record, writer.Write) }
+		return s.Stored(q.table, q.covers(), func(record arrow.Record) error { return q.filter(to.Context(), record, write) })
 	}
 	send := func(record arrow.Record, missed int) error {
-		return writer.WriteWithAppMetadata(record, fmt.Appendf(nil, `{"missed": %d}`, missed))
+		return inPieces(record, func(piece arrow.Record) error {
+			metadata := fmt.Appendf(nil, `{"missed": %d}`, missed)
+			missed = 0
+			return writer.WriteWithAppMetadata(piece, metadata)
+		})
 	}
 	rows := s.Live.Subscribe(q.table, q.Stream, s.OnMissed)
 	_ = send(codecs.NewBatch(q.table, s.Run).Empty(), 0) // The client waits for the schema. If it has left, Follow finds out.

@@ -1,79 +1,286 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"mien/codecs/sheet"
 )
 
-// trial is a stretch of a participant's recording.
+var onsetRole = role{name: "onset", spellings: "start|onset time|start time|stimulus onset|begin", timed: true}
+
+var eventRoles = slices.Concat(
+	[]role{
+		{
+			name:      "stimulus",
+			spellings: "stimulus name|stimulus id|stim|event|event name|trial type|trial|condition|name|stim file|label",
+			ranked:    true,
+		},
+		onsetRole,
+		{name: "offset", spellings: "end|stop|offset time|end time|stop time|stimulus offset", timed: true},
+		{name: "duration", spellings: "length|dur|stimulus duration", timed: true},
+		recordingRole,
+	},
+	participantRole.or("person|person id|id"),
+)
+
+// trial is a stretch of a participant's recording, in seconds of pts.
 type trial struct {
 	stimulus      string
 	onset, offset float64
+	extras        extras
 }
 
-// readEvents gives each participant their trials, in the sheet's order. A sheet that names no recording
-// and no participant holds for all.
-func readEvents(path string, all recordings, everyone []*participant) error {
-	findRecording, people := all.finder(), newNames[*participant]()
-	for _, p := range everyone {
-		people.add(p.name, p)
+// eventReader gives participants their trials.
+type eventReader struct {
+	*Study
+	participants names[*participant]
+	// sheetOf has the sheet that is named after each participant.
+	sheetOf map[*participant]string
+}
+
+// readEvents gives each participant their trials, in the sheets' order.
+func (s *Study) readEvents() error {
+	tables, err := s.loadEvents()
+	if err != nil {
+		return err
 	}
-	columns := []string{
-		"stimulus|event|trial|condition|name", "onset|start|onset s|onset (s)|start (s)", "offset|end|offset s|offset (s)|end (s)",
-		recordingColumn + "?", participantColumn + "?",
-	}
-	scopes, rows, within := map[bool]bool{}, 0, false
-	err := sheet.Read(path, columns, func(row sheet.Row) error {
-		t, err := readTrial(row)
-		if rows++; err != nil {
+	byName := newNames("participant", s.everyone, func(p *participant) string { return p.name })
+	r := eventReader{s, byName, map[*participant]string{}}
+	for _, t := range tables {
+		if err := r.read(t, len(tables) > 1); err != nil {
 			return err
 		}
-		recordingName, participantName, chosen := row.Cells[3], row.Cells[4], everyone
-		if scopes[recordingName+participantName == ""] = true; len(scopes) > 1 {
-			return errors.New("some rows name a recording or a participant and some do not; fill in every row, or none")
-		}
-		if participantName != "" {
-			if chosen, err = people.find("participant", participantName, func(p *participant) string { return p.name }); err != nil {
-				return fmt.Errorf("%w; a --participants sheet gives them other names", err)
-			}
-		}
-		if recordingName != "" {
-			r, err := findRecording(recordingName)
-			if err != nil {
-				return err
-			}
-			if chosen = slices.DeleteFunc(slices.Clone(chosen), func(p *participant) bool { return p.recording != r }); len(chosen) == 0 {
-				return fmt.Errorf("%s is not in %s", participantName, r.name)
-			}
-		} else if participantName != "" && len(chosen) > 1 {
-			return fmt.Errorf("%s is in several recordings; add a recording column", participantName)
-		}
-		for _, p := range chosen {
-			p.trials, within = append(p.trials, t), within || t.offset <= p.recording.length()+1 || t.onset > 0 && t.onset < p.recording.length()
-		}
-		return nil
-	})
-	switch {
-	case err == nil && rows == 0:
-		return fmt.Errorf("%s has no rows", path)
-	case err == nil && !within:
-		return fmt.Errorf("%s: no event lies within its recording; onset and offset are seconds from the recording's first frame", path)
 	}
-	return err
+	idle := slices.DeleteFunc(slices.Clone(s.everyone), func(p *participant) bool { return len(p.trials) > 0 })
+	if len(idle) > 0 {
+		s.note("%d of %d participants have no events, and so no rows, such as %s", len(idle), len(s.everyone), idle[0].name)
+	}
+	return nil
 }
 
-func readTrial(row sheet.Row) (t trial, err error) {
-	if t.stimulus = row.Cells[0]; t.stimulus == "" {
-		return t, errors.New("stimulus is empty")
+// given is a trial that a sheet gives a participant.
+type given struct {
+	trial
+	to *participant
+	// first and last are the trial's times on the sheet's own clock.
+	first, last float64
+}
+
+// read takes a sheet, which may be one of several.
+func (r eventReader) read(t *table, several bool) error {
+	if err := r.checkColumns(t); err != nil {
+		return err
 	}
-	if t.onset, err = row.Seconds(1); err != nil {
-		return t, err
+	owners, err := r.ownersOf(t, several)
+	if err != nil {
+		return err
 	}
-	if t.offset, err = row.Seconds(2); err == nil && (t.onset < 0 || t.offset <= t.onset) {
-		err = errors.New("onset must be 0 or more, and offset after it")
+	extrasOf, err := r.eventExtras.reader(t)
+	if err != nil {
+		return err
 	}
-	return t, err
+	var trials []given
+	scoped, skipped := map[bool]bool{}, 0
+	psychoPy := isPsychoPy(t.Header)
+	err = t.each(func(row sheet.Row) error {
+		noStimulus, noOnset := t.cell(row, "stimulus") == "", isMissing(t.cell(row, "onset"))
+		if noStimulus && noOnset || psychoPy && (noStimulus || noOnset) {
+			skipped++
+			return nil
+		}
+		first, last, err := r.readTimes(t, row)
+		if err != nil {
+			return err
+		}
+		scoped[t.cell(row, "recording")+t.cell(row, "participant") != ""] = true
+		if len(scoped) > 1 {
+			return errors.New("some rows name a recording or a participant and some do not; fill in every row, or none")
+		}
+		chosen, err := r.whose(t, row, owners)
+		extras := extrasOf(row)
+		for _, p := range chosen {
+			shift := p.recording.clockOffset
+			if math.IsNaN(shift) {
+				shift = r.ClockOffset
+			}
+			trials = append(trials, given{trial{t.cell(row, "stimulus"), first - shift, last - shift, extras}, p, first, last})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if skipped > 0 {
+		r.note("%s: %d of %d rows have no stimulus or no onset, and are left out", t.Name(), skipped, len(t.Rows))
+	}
+	if err := r.checkTrials(t, trials, scoped[false] && len(owners) > 1); err != nil {
+		return fmt.Errorf("%s: %w", t.Name(), err)
+	}
+	for _, g := range trials {
+		g.to.trials = append(g.to.trials, g.trial)
+	}
+	return nil
+}
+
+// checkColumns makes sure that a sheet has the columns that it needs, and none that would be passed over wrongly.
+func (r eventReader) checkColumns(t *table) error {
+	if !t.has("stimulus") {
+		return t.lacks("stimulus")
+	}
+	if err := t.findComponent(); err != nil {
+		return err
+	}
+	switch {
+	case !t.has("onset"):
+		return t.lacks("onset")
+	case !t.has("offset") && !t.has("duration") && r.TrialLength == 0:
+		return fmt.Errorf("%w; or give --trial-length", t.lacks("offset"))
+	case t.has("recording") || t.has("participant") || len(r.everyone) == 1:
+		return nil
+	}
+	return cmp.Or(
+		t.refuseLookalikes(participantRole, func(cell string) bool { return r.participants.candidates(cell) != nil }),
+		t.refuseLookalikes(recordingRole, func(cell string) bool { return r.streams.candidates(cell) != nil }))
+}
+
+// readTimes returns a row's onset and offset on the sheet's clock.
+func (r eventReader) readTimes(t *table, row sheet.Row) (onset, offset float64, err error) {
+	if t.cell(row, "stimulus") == "" {
+		return 0, 0, errors.New("stimulus is empty")
+	}
+	// A column with no unit has that of the others, as in "onset (ms), duration".
+	unit := cmp.Or(r.Unit, t.statedUnit(), 1)
+	if onset, err = t.seconds(row, "onset", unit); err != nil || r.TrialLength > 0 {
+		return onset, onset + r.TrialLength, err
+	}
+	var ends []float64
+	for role, from := range map[string]float64{"offset": 0, "duration": onset} {
+		if isMissing(t.cell(row, role)) {
+			continue
+		}
+		seconds, err := t.seconds(row, role, unit)
+		if err != nil {
+			return 0, 0, err
+		}
+		ends = append(ends, from+seconds)
+	}
+	const rounding = 0.1
+	switch {
+	case len(ends) == 0:
+		return 0, 0, errors.New("the row has no offset and no duration; fill it in, or give --trial-length")
+	case slices.Max(ends)-slices.Min(ends) > rounding:
+		return 0, 0, errors.New("onset and duration do not add up to offset; set one aside with --column duration= or --column offset=")
+	case slices.Min(ends) <= onset:
+		return 0, 0, errors.New("a trial needs an onset, and an offset after it; for events with no length, give --trial-length")
+	}
+	return onset, slices.Max(ends), nil
+}
+
+// statedUnit returns the unit that the headers of a sheet's times tell, or 0.
+func (t *table) statedUnit() (unit float64) {
+	for _, role := range []string{"onset", "offset", "duration"} {
+		if t.has(role) {
+			unit = cmp.Or(unit, unitOf(t.Header[t.places[role]]))
+		}
+	}
+	return unit
+}
+
+// whose returns the participants that a row names, or else the sheet's owners.
+func (r eventReader) whose(t *table, row sheet.Row, owners []*participant) ([]*participant, error) {
+	participantName, recordingName := t.cell(row, "participant"), t.cell(row, "recording")
+	chosen := owners
+	if recordingName != "" {
+		found, err := r.streams.find(recordingName)
+		if err != nil {
+			return nil, fmt.Errorf("%w. If the column %q means something else, add --column recording=", err, t.Header[t.places["recording"]])
+		}
+		chosen = found[0].participants
+	}
+	if participantName == "" {
+		return chosen, nil
+	}
+	named, err := r.participants.find(participantName)
+	if err != nil {
+		return nil, fmt.Errorf("%w. A --participants sheet gives them other names, and --column participant= sets the column %q aside",
+			err, t.Header[t.places["participant"]])
+	}
+	if recordingName == "" && len(named) == 1 {
+		return named, nil
+	}
+	if recordingName == "" && len(owners) == len(r.everyone) {
+		return nil, fmt.Errorf("%s is in several recordings; add a recording column", participantName)
+	}
+	named = slices.DeleteFunc(slices.Clone(named), func(p *participant) bool { return !slices.Contains(chosen, p) })
+	if len(named) == 0 {
+		return nil, fmt.Errorf("%s is not in %s", participantName, chosen[0].recording.name)
+	}
+	return named, nil
+}
+
+// checkTrials refuses a sheet whose trials make no sense as they were read. shared is set if they go to several
+// participants alike.
+func (r eventReader) checkTrials(t *table, trials []given, shared bool) error {
+	if len(trials) == 0 {
+		return errors.New("no row has both a stimulus and an onset")
+	}
+	if cmp.Or(r.Unit, t.statedUnit()) == 0 && looksLikeMilliseconds(trials) {
+		return errors.New("as seconds, its times go far beyond the recording, so they may be milliseconds; " +
+			"say which with --time-unit ms or --time-unit s")
+	}
+	const slack = 1 // seconds
+	inside, beyond := 0, 0
+	for _, g := range trials {
+		from, to := g.to.recording.pts[0], g.to.recording.length()
+		if g.offset > from && g.onset < to {
+			inside++
+		}
+		if g.onset < from-slack || g.offset > to+slack {
+			beyond++
+		}
+	}
+	if inside == 0 {
+		return errors.New("no event lies within its recording; times count from the recording's first frame, or from --clock-offset before it")
+	}
+	if beyond > 0 {
+		r.note("%s: %d of %d trials reach outside their recording", t.Name(), beyond, len(trials))
+	}
+	if stimulus := repeatedAtOnce(trials); shared && stimulus != "" && len(t.free()) > 0 && !t.settled["participant"] {
+		return fmt.Errorf("%q is shown twice at once, so the rows may be of several participants; "+
+			"name their column with --column participant=HEADER, or add --column participant= if there is none", stimulus)
+	}
+	return nil
+}
+
+// looksLikeMilliseconds reports whether trials run far beyond the longest of their recordings. A recording that
+// was cut short is told apart by its trials, which are short and do not reach as far.
+func looksLikeMilliseconds(trials []given) bool {
+	const shortestInMilliseconds = 100
+	var lengths []float64
+	var reach, longest float64
+	for _, g := range trials {
+		lengths = append(lengths, g.last-g.first)
+		reach = max(reach, g.offset)
+		longest = max(longest, g.to.recording.length())
+	}
+	slices.Sort(lengths)
+	return reach > 2*longest && lengths[len(lengths)/2] >= shortestInMilliseconds || reach > 100*longest
+}
+
+// repeatedAtOnce returns a stimulus of which the first participant has two trials that overlap, or "".
+func repeatedAtOnce(trials []given) string {
+	own := slices.DeleteFunc(slices.Clone(trials), func(g given) bool { return g.to != trials[0].to })
+	slices.SortFunc(own, func(a, b given) int { return cmp.Compare(a.onset, b.onset) })
+	ends := map[string]float64{}
+	for _, g := range own {
+		if end, shown := ends[g.stimulus]; shown && g.onset < end-1e-6 {
+			return g.stimulus
+		}
+		ends[g.stimulus] = g.offset
+	}
+	return ""
 }

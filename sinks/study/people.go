@@ -24,9 +24,10 @@ type sight struct {
 // track is where and when a face was, over its whole life.
 type track struct {
 	sight
-	id         int64
-	from, to   float64
-	x, y, side float64 // sums
+	id int64
+	// first and last are the places of its frames in the recording.
+	first, last int
+	x, y, side  float64 // sums
 }
 
 func (t *track) centre() codecs.Point { return codecs.Point{X: t.x / t.rows, Y: t.y / t.rows} }
@@ -62,10 +63,10 @@ func (r *recording) addFace(id, frame int64, box codecs.Box, static, usable bool
 	from, to := r.span(frame)
 	t := r.tracks[id]
 	if t == nil {
-		t = &track{id: id, from: from}
+		t = &track{id: id, first: r.placeOf(frame)}
 		r.tracks[id] = t
 	}
-	t.to = from
+	t.last = max(t.first, r.placeOf(frame))
 	t.rows++
 	t.x += box.Centre().X
 	t.y += box.Centre().Y
@@ -102,27 +103,31 @@ func (r *recording) gatherPeople(known *results.People) {
 		p.usable += t.usable
 		p.presence += t.presence
 	}
+	slices.SortFunc(r.people, func(a, b *person) int { return cmp.Compare(a.id, b.id) })
 }
 
 // mainFace returns the track that fills the most pixels over time, and those that carry it on: they
 // are never in view with it, are of about its size, and are near its place.
 func (r *recording) mainFace() map[int64]bool {
 	const growth, reach = 1.6, 2 // in face sizes
-	var chosen []*track
+	var main *track
+	taken := make([]bool, len(r.frames))
 	carriesOn := func(t *track) bool {
-		main := chosen[0]
-		atOnce := func(other *track) bool { return t.from <= other.to && other.from <= t.to }
 		return math.Abs(math.Log(t.size()/main.size())) < math.Log(growth) &&
 			t.centre().Distance(main.centre()) < reach*main.size() &&
-			!slices.ContainsFunc(chosen, atOnce)
+			!slices.Contains(taken[t.first:t.last+1], true)
 	}
 	ids := map[int64]bool{}
 	for _, t := range slices.SortedFunc(maps.Values(r.tracks), func(a, b *track) int {
 		return cmp.Or(cmp.Compare(b.presence, a.presence), cmp.Compare(a.id, b.id))
 	}) {
-		if len(chosen) == 0 || carriesOn(t) {
-			chosen = append(chosen, t)
-			ids[t.id] = true
+		if main != nil && !carriesOn(t) {
+			continue
+		}
+		main = cmp.Or(main, t)
+		ids[t.id] = true
+		for i := t.first; i <= t.last; i++ {
+			taken[i] = true
 		}
 	}
 	return ids
@@ -154,15 +159,20 @@ func (r *recording) whoMatters() []*person {
 // enrol makes participants of the people who matter. One alone is named as the recording is, and a recording
 // with none still gets a row.
 func (r *recording) enrol() {
+	enrol := func(name string, tracks map[int64]bool) {
+		p := r.addParticipant(name)
+		for id := range tracks {
+			r.owners[id] = p
+		}
+	}
 	switch people := r.whoMatters(); len(people) {
 	case 0:
-		r.participant(r.name).tracks = r.mainTracks()
+		enrol(r.name, r.mainTracks())
 	case 1:
-		r.participant(r.name).tracks = people[0].tracks
+		enrol(r.name, people[0].tracks)
 	default:
 		for _, p := range people {
-			name := fmt.Sprintf("%s #%d", r.name, p.id)
-			r.participants = append(r.participants, &participant{name: name, recording: r, tracks: p.tracks})
+			enrol(fmt.Sprintf("%s #%d", r.name, p.id), p.tracks)
 		}
 	}
 }
@@ -189,6 +199,9 @@ func (r *recording) account() string {
 		}
 		name := cmp.Or(strings.TrimSpace(strings.TrimPrefix(p.name, r.name)), "the participant")
 		parts = append(parts, name+" is "+tracks)
+	}
+	if len(parts) > listed {
+		parts = append(parts[:listed], fmt.Sprintf("%d more participants", len(parts)-listed))
 	}
 	left := len(r.tracks) - len(used)
 	return fmt.Sprintf("%s: %s; %d of %d tracks left out", r.name, strings.Join(parts, "; "), left, len(r.tracks))

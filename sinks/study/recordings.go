@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
+	"math"
 	"slices"
 	"strings"
 
-	"mien/codecs/sheet"
 	"mien/sinks/results"
 )
 
@@ -23,6 +22,21 @@ type recording struct {
 	tracks       map[int64]*track
 	people       []*person
 	participants []*participant
+	// owners has the participant of each track that has one, and regional those who have a region.
+	owners   map[int64]*participant
+	regional []*participant
+	// clockOffset is what the clock of the events showed at the first frame, or NaN if no sheet tells it.
+	clockOffset float64
+}
+
+func newRecording(name string, camera bool) *recording {
+	return &recording{
+		name:        name,
+		camera:      camera,
+		tracks:      map[int64]*track{},
+		owners:      map[int64]*participant{},
+		clockOffset: math.NaN(),
+	}
 }
 
 type recordings map[string]*recording
@@ -32,11 +46,14 @@ func readRecordings(folder *results.Folder) (recordings, error) {
 	err := folder.Scan("frames", []string{"stream", "frame", "pts", "time", "faces", "error"}, func(row results.Row) error {
 		r := all[row.Text(0)]
 		if r == nil {
-			r = &recording{name: strings.Clone(row.Text(0)), camera: row.Known(3), tracks: map[int64]*track{}}
+			r = newRecording(strings.Clone(row.Text(0)), row.Known(3))
 			all[r.name] = r
 		}
-		if r.frames, r.pts = append(r.frames, row.Int(1)), append(r.pts, row.Float(2)); !row.Known(4) && !row.Known(5) {
-			return fmt.Errorf("%s holds only aggregates, and so nothing about a participant; read its windows table", folder.Dir)
+		r.frames = append(r.frames, row.Int(1))
+		r.pts = append(r.pts, row.Float(2))
+		if !row.Known(4) && !row.Known(5) {
+			return fmt.Errorf("%s holds only aggregates, and so nothing about a participant; use --every, or read its windows table",
+				folder.Dir)
 		}
 		return nil
 	})
@@ -52,10 +69,15 @@ func readRecordings(folder *results.Folder) (recordings, error) {
 	return all, err
 }
 
+// placeOf returns where a frame is among the recording's.
+func (r *recording) placeOf(frame int64) int {
+	i, _ := slices.BinarySearch(r.frames, frame)
+	return min(i, len(r.frames)-1)
+}
+
 // span returns the time for which a frame is shown: up to the next, but not across a camera's outage.
 func (r *recording) span(frame int64) (from, to float64) {
-	i, _ := slices.BinarySearch(r.frames, frame)
-	i = min(i, len(r.pts)-1)
+	i := r.placeOf(frame)
 	if from = r.pts[i]; i+1 < len(r.pts) && (!r.camera || r.pts[i+1]-from < 3*r.usual) {
 		return from, r.pts[i+1]
 	}
@@ -69,56 +91,4 @@ func (r *recording) length() float64 { return r.end(r.pts[len(r.pts)-1]) }
 
 func (all recordings) sorted() []*recording {
 	return slices.SortedFunc(maps.Values(all), func(a, b *recording) int { return strings.Compare(a.name, b.name) })
-}
-
-// names finds things by what a sheet calls them: a whole name, or the end of a path, with or without
-// its extension.
-type names[T comparable] struct {
-	exact map[string][]T
-	loose map[string][]T
-}
-
-func newNames[T comparable]() names[T] { return names[T]{map[string][]T{}, map[string][]T{}} }
-
-func (n names[T]) add(name string, thing T) {
-	n.exact[name] = append(n.exact[name], thing)
-	for rest, more := sheet.Key(name), true; more; _, rest, more = strings.Cut(rest, "/") {
-		for _, key := range []string{rest, strings.TrimSuffix(rest, path.Ext(rest))} {
-			if !slices.Contains(n.loose[key], thing) {
-				n.loose[key] = append(n.loose[key], thing)
-			}
-		}
-	}
-}
-
-// find returns all that have a name. Its error says that there is none, or that the name fits several others.
-func (n names[T]) find(kind, name string, nameOf func(T) string) ([]T, error) {
-	if found := n.exact[name]; found != nil {
-		return found, nil
-	}
-	found := n.loose[strings.TrimPrefix(sheet.Key(strings.ReplaceAll(name, `\`, "/")), "./")]
-	if len(found) == 0 {
-		known := slices.Sorted(maps.Keys(n.exact))
-		return nil, fmt.Errorf("no %s is named %q; there are %d, such as %q", kind, name, len(known), known[:min(len(known), 3)])
-	}
-	for _, other := range found {
-		if nameOf(other) != nameOf(found[0]) {
-			return nil, fmt.Errorf("%q could be the %s %q or %q; write more of its name", name, kind, nameOf(found[0]), nameOf(other))
-		}
-	}
-	return found, nil
-}
-
-func (all recordings) finder() func(name string) (*recording, error) {
-	known := newNames[*recording]()
-	for _, r := range all.sorted() {
-		known.add(r.name, r)
-	}
-	return func(name string) (*recording, error) {
-		found, err := known.find("recording", name, func(r *recording) string { return r.name })
-		if err != nil {
-			return nil, err
-		}
-		return found[0], nil
-	}
 }

@@ -3,6 +3,7 @@ package study_test
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -40,17 +41,25 @@ func session(t *testing.T, f format.Format) *results.Folder {
 
 func summarize(t *testing.T, folder *results.Folder, events, participants string, columns ...string) (rows [][]any, err error) {
 	design := study.Design{Baseline: 2}
-	for text, path := range map[*string]*string{&events: &design.Events, &participants: &design.Participants} {
-		if *text != "" {
-			*path = kit.Write(t, t.TempDir()+"/sheet.csv", *text)
-		}
+	if events != "" {
+		design.Events = []string{kit.Write(t, t.TempDir()+"/sheet.csv", events)}
 	}
+	if participants != "" {
+		design.Participants = kit.Write(t, t.TempDir()+"/sheet.csv", participants)
+	}
+	return cellsOf(t, folder, design, (*study.Study).Write, columns...)
+}
+
+// cellsOf returns some columns of the table that write gives.
+func cellsOf(t *testing.T, folder *results.Folder, design study.Design, write func(*study.Study, io.Writer, format.Format) error,
+	columns ...string,
+) (rows [][]any, err error) {
 	s, err := study.Read(folder, design)
 	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
-	require.NoError(t, s.Write(&text, format.JSONL))
+	require.NoError(t, write(s, &text, format.JSONL))
 	for decoder := json.NewDecoder(&text); decoder.More(); {
 		var row map[string]any
 		require.NoError(t, decoder.Decode(&row))
@@ -107,7 +116,8 @@ func TestMistakesInSheetsAreNamed(t *testing.T) {
 		`sheet.csv:2: no recording is named "P03"`:   {"recording,stimulus,onset,offset\nP03,a,1,2"},
 		`no participant is named "Ada"`:              {"participant,stimulus,onset,offset\nAda,a,1,2"},
 		"sheet.csv:3: some rows name a recording":    {"recording,stimulus,onset,offset\nP02,a,1,2\n,b,3,4"},
-		"no event lies within its recording":         {"stimulus,onset,offset\na,0,2000\nb,3000,4000"},
+		"no event lies within its recording":         {"stimulus,onset,offset\na,20,22\nb,30,40"},
+		"may be milliseconds":                        {"stimulus,onset,offset\na,0,2000\nb,3000,4000"},
 		"offset after it":                            {"stimulus,onset,offset\na,2,2"},
 		"has no rows":                                {"stimulus,onset,offset\n"},
 		`has no track "9"`:                           {"", "participant,recording,track\nAda,=P01,9"},

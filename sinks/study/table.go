@@ -1,104 +1,109 @@
 package study
 
 import (
-	"cmp"
-	"errors"
 	"io"
 	"math"
-	"strings"
+	"slices"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/memory"
-
+	"mien/codecs/sheet"
 	"mien/sinks/format"
 )
 
-// cell is a value with the name of its column: a string, a count, or a float64 that is NaN for null.
-type cell struct {
-	name  string
-	value any
-}
-
-func (s *Study) row(p *participant, t trial) []cell {
-	seconds, means := p.means(t.onset, t.offset)
-	cells := []cell{{"participant", p.name}, {"stream", p.recording.name}}
-	if s.Events != "" {
-		cells = append(cells, cell{"stimulus", t.stimulus})
-	}
-	cells = append(cells, cell{"onset", t.onset}, cell{"offset", t.offset}, cell{"usable", seconds / (t.offset - t.onset)})
-	for i, name := range s.measures {
-		cells = append(cells, cell{name, means[i]})
-	}
-	if s.Events != "" {
-		before, baseline := p.means(t.onset-s.Baseline, t.onset)
-		cells = append(cells, cell{"baseline_usable", before / s.Baseline})
-		for i, name := range s.measures {
-			cells = append(cells, cell{name + "_change", means[i] - baseline[i]})
-		}
-	}
-	counts := map[string]int64{}
-	for _, e := range p.episodes {
-		if e.start >= t.onset && e.start < t.offset {
-			counts["episodes"]++
-			counts["episodes_"+e.label]++
-		}
-	}
-	for _, label := range append([]string{""}, s.labels...) {
-		if name := strings.TrimSuffix("episodes_"+label, "_"); label != "neutral" {
-			cells = append(cells, cell{name, count{counts[name], seconds > 0}})
-		}
-	}
-	return cells
-}
-
-// count is null where there was no face to count in.
-type count struct {
-	n     int64
-	known bool
-}
-
-// Write writes the table.
-func (s *Study) Write(w io.Writer, f format.Format) error {
-	var rows [][]cell
+// Write writes a row for each participant and trial.
+func (s *Study) Write(to io.Writer, f format.Format) error {
+	w := &writer{to: to, format: f}
 	for _, p := range s.everyone {
 		for _, t := range p.trials {
-			rows = append(rows, s.row(p, t))
+			s.writeTrial(w, p, t)
+			s.eachScore(p, t, func(name string, value float64, whole bool) {
+				if whole {
+					w.count(name, value)
+				} else {
+					w.number(name, value)
+				}
+			})
+			w.endRow()
 		}
 	}
-	if len(rows) == 0 {
-		return errors.New("the folder holds no frames")
-	}
-	var fields []arrow.Field
-	var columns []arrow.Array
-	for i, first := range rows[0] {
-		columns = append(columns, column(rows, i))
-		fields = append(fields, arrow.Field{Name: first.name, Type: columns[i].DataType(), Nullable: true})
-	}
-	schema := arrow.NewSchema(fields, nil)
-	writer, err := f.NewWriter(w, schema, false)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(writer.Write(array.NewRecord(schema, columns, int64(len(rows)))), writer.Close())
+	return w.close()
 }
 
-// column rounds to six decimals, which is finer than anything here is measured.
-func column(rows [][]cell, i int) arrow.Array {
-	texts, counts, numbers := array.NewStringBuilder(memory.DefaultAllocator), array.NewInt64Builder(memory.DefaultAllocator), array.NewFloat64Builder(memory.DefaultAllocator)
-	var used array.Builder
-	for _, row := range rows {
-		switch v := row[i].value.(type) {
-		case string:
-			texts.Append(v)
-			used = texts
-		case count:
-			counts.AppendValues([]int64{v.n}, []bool{v.known})
-			used = counts
-		case float64:
-			numbers.AppendValues([]float64{math.Round(v*1e6) / 1e6}, []bool{!math.IsNaN(v)})
-			used = numbers
+// WriteCourses writes a row for each participant, trial and bin. The design must have asked for Courses.
+func (s *Study) WriteCourses(to io.Writer, f format.Format) error {
+	w := &writer{to: to, format: f}
+	for _, p := range s.everyone {
+		for _, t := range p.trials {
+			for _, b := range s.binsOf(t) {
+				tally := p.between(b.from, b.to, s.measures)
+				s.writeTrial(w, p, t)
+				w.number("time", b.from-t.onset)
+				w.number("usable", tally.seconds/(b.to-b.from))
+				for i, name := range s.measures.names {
+					w.number(name, tally.mean(i))
+				}
+				w.endRow()
+			}
 		}
 	}
-	return used.NewArray()
+	return w.close()
+}
+
+// writeTrial writes the cells that tell which trial a row is of.
+func (s *Study) writeTrial(w *writer, p *participant, t trial) {
+	w.text("participant", p.name)
+	w.text("stream", p.recording.name)
+	if s.hasEvents() {
+		w.text("stimulus", t.stimulus)
+	}
+	w.number("onset", t.onset)
+	w.number("offset", t.offset)
+	for _, header := range s.eventExtras.headers {
+		w.carry(header, t.extras[sheet.Key(header)])
+	}
+	for _, header := range s.participantExtras.headers {
+		w.carry(header, p.extras[sheet.Key(header)])
+	}
+}
+
+// eachScore calls do with each number of a trial's row, in order. whole is set for a count.
+func (s *Study) eachScore(p *participant, t trial, do func(name string, value float64, whole bool)) {
+	m := s.measures
+	during := p.between(t.onset, t.offset, m)
+	// Where there was no face, there is no 0 either.
+	ifSeen := func(value float64) float64 {
+		if during.seconds == 0 {
+			return math.NaN()
+		}
+		return value
+	}
+	do("usable", during.seconds/(t.offset-t.onset), false)
+	for i, name := range m.names {
+		do(name, during.mean(i), false)
+	}
+	if s.hasEvents() {
+		before := p.between(t.onset-s.Baseline, t.onset, m)
+		do("baseline_usable", before.seconds/s.Baseline, false)
+		for i, name := range m.names {
+			do(name+"_change", during.mean(i)-before.mean(i), false)
+		}
+	}
+	for i, label := range m.labels {
+		do("time_"+label, ifSeen(during.labels[i].seconds), false)
+	}
+	for i, label := range m.labels {
+		peak, latency := during.labels[i].peak, during.labels[i].peakAt-t.onset
+		if math.IsInf(peak, 0) {
+			peak, latency = math.NaN(), math.NaN()
+		}
+		do("peak_"+label, peak, false)
+		do("latency_"+label, latency, false)
+	}
+	episodes := p.episodesIn(onGrid(t.onset), onGrid(t.offset))
+	do("episodes", ifSeen(float64(len(episodes))), true)
+	for _, label := range m.labels {
+		if label != "neutral" {
+			own := slices.DeleteFunc(slices.Clone(episodes), func(e episode) bool { return e.label != label })
+			do("episodes_"+label, ifSeen(float64(len(own))), true)
+		}
+	}
 }
