@@ -164,3 +164,28 @@ func TestMistakesInASelectionAreNamed(t *testing.T) {
 	_, err = folder.Figures(time.Minute)
 	require.ErrorIs(t, err, results.ErrTooManyFigures)
 }
+
+// BenchmarkOneDay sums up the first day of folders of 1 and 30 days, of four cameras that roll every ten minutes.
+func BenchmarkOneDay(b *testing.B) {
+	const roll, length = 10 * time.Minute, 10 * time.Second
+	first := moment(b, "2026-07-01T00:00Z")
+	for _, days := range []int{1, 30} {
+		s := newSite(b, results.Manifest{DaysLate: map[string]int{"windows": 1, "visits": 1}})
+		for at := first; at.Before(first.AddDate(0, 0, days)); at = at.Add(roll) {
+			var windows []string
+			for since := time.Duration(0); since < roll; since += length {
+				for _, camera := range []string{"a,", "b,", "c,", "d,"} {
+					windows = append(windows, window(camera, at.Add(since), length.Seconds(), "1,1,5,0.5"))
+				}
+			}
+			s.part("windows", at, windows...)
+			s.part("visits", at, "a,,"+stamp(at)+",0,10,5,10,0.25")
+			s.part("faces", at)
+		}
+		b.Run(fmt.Sprint("days=", days), func(b *testing.B) {
+			for b.Loop() {
+				require.Len(b, s.figures(time.Hour, "2026-07-01T00:00Z", "2026-07-02T00:00Z"), 4*24)
+			}
+		})
+	}
+}

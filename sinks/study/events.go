@@ -55,6 +55,11 @@ func (s *Study) readEvents() error {
 			return err
 		}
 	}
+	unset := slices.DeleteFunc(slices.Clone(s.recordings), func(r *recording) bool { return !math.IsNaN(r.clockOffset) })
+	if len(unset) > 0 && len(unset) < len(s.recordings) {
+		s.note("%d of %d recordings have no clock offset of their own and get %v s, such as %s",
+			len(unset), len(s.recordings), s.ClockOffset, unset[0].name)
+	}
 	idle := slices.DeleteFunc(slices.Clone(s.everyone), func(p *participant) bool { return len(p.trials) > 0 })
 	if len(idle) > 0 {
 		s.note("%d of %d participants have no events, and so no rows, such as %s", len(idle), len(s.everyone), idle[0].name)
@@ -66,8 +71,6 @@ func (s *Study) readEvents() error {
 type given struct {
 	trial
 	to *participant
-	// first and last are the trial's times on the sheet's own clock.
-	first, last float64
 }
 
 // read takes a sheet, which may be one of several.
@@ -77,6 +80,9 @@ func (r eventReader) read(t *table, several bool) error {
 	}
 	owners, err := r.ownersOf(t, several)
 	if err != nil {
+		return err
+	}
+	if err := r.checkScope(t, owners); err != nil {
 		return err
 	}
 	extrasOf, err := r.eventExtras.reader(t)
@@ -107,7 +113,7 @@ func (r eventReader) read(t *table, several bool) error {
 			if math.IsNaN(shift) {
 				shift = r.ClockOffset
 			}
-			trials = append(trials, given{trial{t.cell(row, "stimulus"), first - shift, last - shift, extras}, p, first, last})
+			trials = append(trials, given{trial{t.cell(row, "stimulus"), first - shift, last - shift, extras}, p})
 		}
 		return err
 	})
@@ -126,7 +132,7 @@ func (r eventReader) read(t *table, several bool) error {
 	return nil
 }
 
-// checkColumns makes sure that a sheet has the columns that it needs, and none that would be passed over wrongly.
+// checkColumns makes sure that a sheet has the columns that it needs.
 func (r eventReader) checkColumns(t *table) error {
 	if !t.has("stimulus") {
 		return t.lacks("stimulus")
@@ -139,12 +145,33 @@ func (r eventReader) checkColumns(t *table) error {
 		return t.lacks("onset")
 	case !t.has("offset") && !t.has("duration") && r.TrialLength == 0:
 		return fmt.Errorf("%w; or give --trial-length", t.lacks("offset"))
-	case t.has("recording") || t.has("participant") || len(r.everyone) == 1:
+	}
+	return nil
+}
+
+// checkScope refuses a sheet that leaves it in doubt which of its owners each row is for.
+func (r eventReader) checkScope(t *table, owners []*participant) error {
+	if place := t.places["participant"]; t.has("participant") && !t.settled["participant"] && numbersRows(t, place) {
+		return fmt.Errorf(`%[1]s: the column %[2]q may number the rows; if it names participants, add --column "participant=%[2]s", `+
+			"and otherwise --column participant=", t.Name(), t.Header[place])
+	}
+	if t.has("recording") || t.has("participant") || len(owners) == 1 {
 		return nil
 	}
 	return cmp.Or(
 		t.refuseLookalikes(participantRole, func(cell string) bool { return r.participants.candidates(cell) != nil }),
 		t.refuseLookalikes(recordingRole, func(cell string) bool { return r.streams.candidates(cell) != nil }))
+}
+
+// numbersRows reports whether a column is headed ID, and has another number in each of several rows.
+func numbersRows(t *table, place int) bool {
+	numbers := map[string]bool{}
+	for _, row := range t.Rows {
+		if cell := row.Cells[place]; wholeNumber.MatchString(cell) {
+			numbers[cell] = true
+		}
+	}
+	return spelling(t.Header[place]) == "id" && len(numbers) > 1 && len(numbers) == len(t.Rows)
 }
 
 // readTimes returns a row's onset and offset on the sheet's clock.
@@ -263,7 +290,7 @@ func looksLikeMilliseconds(trials []given) bool {
 	var lengths []float64
 	var reach, longest float64
 	for _, g := range trials {
-		lengths = append(lengths, g.last-g.first)
+		lengths = append(lengths, g.offset-g.onset)
 		reach = max(reach, g.offset)
 		longest = max(longest, g.to.recording.length())
 	}

@@ -28,7 +28,7 @@ func newNames[T comparable](kind string, things []T, nameOf func(T) string) name
 		name := nameOf(thing)
 		n.exact[name] = append(n.exact[name], thing)
 		for rest, more := sheet.Key(name), true; more; _, rest, more = strings.Cut(rest, "/") {
-			for _, key := range slices.Compact([]string{rest, stem(rest)}) {
+			for _, key := range slices.Compact([]string{plainNumber(rest), plainNumber(stem(rest))}) {
 				n.loose[key] = append(n.loose[key], thing)
 			}
 		}
@@ -38,12 +38,17 @@ func newNames[T comparable](kind string, things []T, nameOf func(T) string) name
 
 func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
+var wholeNumber = regexp.MustCompile(`^0*(\d+)(?:\.0)?$`)
+
+// plainNumber returns 7 for 007 and 7.0, since spreadsheets turn one into another. It leaves other names as they are.
+func plainNumber(name string) string { return wholeNumber.ReplaceAllString(name, "$1") }
+
 // candidates returns all that a name may stand for.
 func (n names[T]) candidates(name string) []T {
 	if found := n.exact[name]; found != nil {
 		return found
 	}
-	return n.loose[strings.TrimPrefix(sheet.Key(strings.ReplaceAll(name, `\`, "/")), "./")]
+	return n.loose[plainNumber(strings.TrimPrefix(sheet.Key(strings.ReplaceAll(name, `\`, "/")), "./"))]
 }
 
 // find returns all that have a name. Its error says that there is none, or that the name fits several others.

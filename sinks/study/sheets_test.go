@@ -189,9 +189,20 @@ func TestOtherColumnsAreCarriedThrough(t *testing.T) {
 
 func TestTrialsThatARecordingMissesAreNoted(t *testing.T) {
 	events := kit.Write(t, t.TempDir()+"/a.csv", "subject,stimulus,onset,offset\nP1,a,1,2\nP1,b,60,65\n")
-	s, err := study.Read(lab(t, "P1.mp4", "P10.mp4"), study.Design{Events: []string{events}, Baseline: 1})
+	people := kit.Write(t, t.TempDir()+"/a.csv", "participant,recording,clock_offset\nP1,P1,0\nP10,P10,n/a\n")
+	s, err := study.Read(lab(t, "P1.mp4", "P10.mp4"), study.Design{Events: []string{events}, Participants: people, Baseline: 1})
 	require.NoError(t, err)
 	notes := strings.Join(s.Accounts(), "\n")
 	require.Contains(t, notes, "1 of 2 trials reach outside their recording")
+	require.Contains(t, notes, "1 of 2 recordings have no clock offset")
 	require.Contains(t, notes, "1 of 2 participants have no events")
+}
+
+func TestNumbersNameParticipantsHoweverTheyAreWritten(t *testing.T) {
+	folder := lab(t, "001.mp4", "002.mp4")
+	rows, err := summarize(t, folder, "subject,stimulus,onset,offset\n1,joke,1,2\n2.0,joke,2,3", "", ownColumns...)
+	require.NoError(t, err)
+	require.Equal(t, ownSmiles, rows)
+	_, err = summarize(t, folder, "ID,stimulus,onset,offset\n1,joke,1,2\n2,pun,2,3", "")
+	require.ErrorContains(t, err, `the column "ID" may number the rows`)
 }
