@@ -25,7 +25,7 @@ var studyTables = map[string]func(*study.Study, io.Writer, format.Format) error{
 	"group-courses": (*study.Study).WriteCurves,
 }
 
-// tableChoice is the flags of mien summarize that choose its table.
+// tableChoice is the flags that choose the table to write.
 type tableChoice struct {
 	Table string        `yaml:"table" default:"trials" oneof:"trials courses group group-courses"`
 	Every time.Duration `yaml:"every" min:"1s"`

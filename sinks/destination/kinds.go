@@ -28,7 +28,7 @@ var (
 	})}
 	// Video is an annotated MP4. It is known by the encoding tool that it names.
 	Video = Kind{Extensions: []string{".mp4", ".m4v"}, Own: byContent(func(file *os.File) bool { return encodedByMien(file) })}
-	// Study is a table of mien summarize. It is known by its columns.
+	// Study is a study's table, or a site's figures. It is known by its columns.
 	Study = Kind{Extensions: []string{".csv", ".parquet", ".arrow", ".jsonl"}, Piped: true, Own: isStudy}
 )
 
@@ -44,7 +44,7 @@ func byContent(own func(*os.File) bool) func(path string) bool {
 	}
 }
 
-// studyTables has the first and the last columns of each table that summarize writes, as a pattern.
+// studyTables has the first and the last columns of each kind of Study, as a pattern.
 var studyTables = regexp.MustCompile(`(?s)^(` +
 	`participant,stream,(stimulus,)?onset,offset,(.*,)?usable,(.*,)?(episodes[^,]*|blink_rate)|` +
 	`(.*,)?measure,n,mean,sd,low,high|` +

@@ -102,7 +102,7 @@ func (r eventReader) read(t *table, several bool) error {
 		if err != nil {
 			return err
 		}
-		scoped[t.cell(row, "recording")+t.cell(row, "participant") != ""] = true
+		scoped[t.namesOwner(row)] = true
 		if len(scoped) > 1 {
 			return errors.New("some rows name a recording or a participant and some do not; fill in every row, or none")
 		}
@@ -155,13 +155,20 @@ func (r eventReader) checkScope(t *table, owners []*participant) error {
 		return fmt.Errorf(`%[1]s: the column %[2]q may number the rows; if it names participants, add --column "participant=%[2]s", `+
 			"and otherwise --column participant=", t.Name(), t.Header[place])
 	}
-	if t.has("recording") || t.has("participant") || len(owners) == 1 {
+	if t.namesOwners() || len(owners) == 1 {
 		return nil
 	}
 	return cmp.Or(
 		t.refuseLookalikes(participantRole, func(cell string) bool { return r.participants.candidates(cell) != nil }),
 		t.refuseLookalikes(recordingRole, func(cell string) bool { return r.streams.candidates(cell) != nil }))
 }
+
+func (t *table) namesOwner(row sheet.Row) bool {
+	return t.cell(row, "recording")+t.cell(row, "participant") != ""
+}
+
+// namesOwners reports whether any row says whose it is.
+func (t *table) namesOwners() bool { return slices.ContainsFunc(t.Rows, t.namesOwner) }
 
 // numbersRows reports whether a column is headed ID, and has another number in each of several rows.
 func numbersRows(t *table, place int) bool {

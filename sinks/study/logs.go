@@ -89,7 +89,7 @@ func sheetsIn(folder string) ([]string, error) {
 func (r eventReader) ownersOf(t *table, several bool) ([]*participant, error) {
 	told := entities(t.Path)
 	owners, err := r.namedBy(t)
-	namesItself := t.has("participant") || t.has("recording")
+	namesItself := t.namesOwners()
 	switch {
 	case !several && told["sub"] == "":
 		if len(owners) > 0 && len(owners) < len(r.everyone) && !namesItself {

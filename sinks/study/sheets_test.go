@@ -148,6 +148,9 @@ func TestLogsAsTheirProgramsSaveThem(t *testing.T) {
 		_, err = withFiles(t, plain, study.Design{Events: []string{"logs"}}, files)
 		require.ErrorContains(t, err, message)
 	}
+	blank := "participant,stimulus,onset,offset\n,joke,1,2\n"
+	_, err = withFiles(t, plain, study.Design{Events: []string{"."}}, map[string]string{"a.csv": blank, "b.csv": blank})
+	require.ErrorContains(t, err, "its name tells no participant")
 	for message, columns := range map[string]map[string]string{
 		`any of ["fixation.started" "image.started"] could be the onset`: {"stimulus": "imageFile"},
 		"no column is known as the stimulus":                             nil,

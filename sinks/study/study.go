@@ -1,4 +1,4 @@
-// Package study turns an output folder into the tables of mien summarize: a row for each participant and
+// Package study turns an output folder into tables for statistics: a row for each participant and
 // stimulus, time courses, a group's means, and cameras' figures by period.
 package study
 
