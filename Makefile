@@ -9,6 +9,9 @@ WEB := sinks/web/libraries/bundle.js
 RUNTIME := $(ENV)/lib/libonnxruntime.so
 DEMO := .deps/samples/WolfgangLanger_Pexels.mp4
 
+FAILED = echo '{"Action":"fail","Package":"mien"}' >>$@
+TEST_LOGS := $(DEPS)/tests.json $(DEPS)/race-tests.json
+
 # The packages whose tests run under the race detector.
 CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live mqtt outbox subject)
 
@@ -31,6 +34,8 @@ export PKG_CONFIG_PATH := $(ENV)/lib/pkgconfig
 # CGO_LDFLAGS names this folder. Go refuses it from pkg-config, because libgcc_s.so in it is a linker script.
 export PKG_CONFIG_SYSTEM_LIBRARY_PATH := $(ENV)/lib
 export CGO_ENABLED := 1
+# These leave out the parts of gocv that Mien does not call, which take minutes to compile.
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -tags=gocv_specific_modules,gocv_objdetect
 export CGO_CPPFLAGS := -I$(ENV)/include
 # gocv's C++ is only glue, which is quicker to compile this way.
 export CGO_CXXFLAGS := -O1 -ffunction-sections -fdata-sections
@@ -82,12 +87,20 @@ gpu-kit: $(RUNTIME) $(WEIGHTS) | toolchain
 	rm -r $(KIT)
 	@test $$(stat -c %s $(KIT).tar.gz) -lt 40000000 || { echo "$(KIT).tar.gz is over 40 MB" >&2; exit 1; }
 
-# gotestsum ends with the tests that failed or were skipped, and why.
-test: lint build $(DEMO)
-	go tool gotestsum --raw-command -- sh -c 'go test -json -race -parallel 8 $(CONCURRENT) && \
-		go test -json -timeout 15m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")'
+# With -j, the linters and the two sets of tests run side by side. gotestsum ends with the tests that failed
+# or were skipped, and why.
+test: lint $(TEST_LOGS)
+	go tool gotestsum --raw-command -- cat $(TEST_LOGS)
+	@! grep -q '"Action":"fail"' $(TEST_LOGS)
 
-lint: $(RUNTIME) $(WEIGHTS) $(TOOLS)/ready | toolchain
+# cmd/mien takes the longest, and so goes first. A failure waits in the log until all have run.
+$(DEPS)/tests.json: build $(DEMO) $(TOOLS)/ready
+	go test -json -timeout 20m ./cmd/mien $$(go list ./... | grep -vxF "$$(go list ./cmd/mien $(CONCURRENT))") >$@ || $(FAILED)
+
+$(DEPS)/race-tests.json: build $(DEMO) $(TOOLS)/ready
+	go test -json -race -parallel 8 $(CONCURRENT) >$@ || $(FAILED)
+
+lint: build $(TOOLS)/ready $(TOOLS)/bin/golangci-lint
 	go vet ./...
 	golangci-lint run
 	ruff check .
@@ -180,7 +193,11 @@ $(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
 	$(PYTHON) -m venv $(DEPS)/python
 	$(DEPS)/python/bin/pip install --quiet --requirement .ci/requirements.txt
 	go build -o $(TOOLS)/bin/nats-server github.com/nats-io/nats-server/v2
-	CGO_ENABLED=0 GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	touch $@
+
+# It must be built by a Go as new as the project's, and conda-forge's is older.
+$(TOOLS)/bin/golangci-lint: $(TOOLS)/ready
+	CGO_ENABLED=0 GOBIN=$(@D) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	touch $@
 
 $(DEPS)/peers/ready:

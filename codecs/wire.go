@@ -95,7 +95,7 @@ func (p *packer) add(f *Frame) error {
 func (p *packer) flush() {
 	message := make([]byte, 1+s2.MaxEncodedLen(len(p.plain)))
 	message[0] = Version
-	compressed := s2.Encode(message[1:], p.plain)
+	compressed := s2.Encode(message[1:], p.plain) //nolint:staticcheck // Messages of this Version are S2.
 	p.messages = append(p.messages, message[:1+len(compressed)])
 	p.plain = p.plain[:0]
 }

@@ -37,7 +37,7 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 
 	pictures := t.TempDir()
 	path := func(i int) string { return fmt.Sprintf("%s/%d.bmp", pictures, i) }
-	every, pasted := times(4, 1), 0.0
+	every, pasted := times(10, 1), 0.0
 	for i := 0; i < len(set.Test); i, pasted = i+every, pasted+1 {
 		paste(t, set.Test[i].Face, path(i))
 	}

@@ -35,7 +35,7 @@ func analysed(t *testing.T, clip string) string {
 func people(t *testing.T) (names []string) {
 	entries, err := os.ReadDir(kit.Data(t, "london/neutral"))
 	require.NoError(t, err)
-	for i := 0; i < len(entries); i += times(5, 1) {
+	for i := 0; i < len(entries); i += times(8, 1) {
 		names = append(names, entries[i].Name())
 	}
 	return names

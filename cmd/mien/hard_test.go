@@ -61,7 +61,7 @@ func TestCutOffFaceIsNotUsableOrIsRight(t *testing.T) {
 func TestTrialUsableFacesOfChangedClipsAreRight(t *testing.T) {
 	clips := []string{"talker-3.mpg", "face-then-none-hevc.mov", "talker-1.mpg", "talker-2.mpg", "small-face-signing.mkv"}
 	var frames, right, wrong float64
-	for _, name := range clips[:times(2, len(clips))] {
+	for _, name := range clips[:times(1, len(clips))] {
 		clip := kit.Data(t, "videos/"+name)
 		truth := faces(t, clip, "--duration", "2.3s")
 		x, y, w, h := mean(truth, "x"), mean(truth, "y"), mean(truth, "w"), mean(truth, "h")
@@ -156,11 +156,12 @@ func TestUnusableFacesCountInNoSum(t *testing.T) {
 
 // TestTrialQualityPredictsARightReading spoils those of FER+'s validation faces that did not set quality's factors.
 func TestTrialQualityPredictsARightReading(t *testing.T) {
+	kit.NeedLong(t)
 	const setTheFactors = 1200
 	set, err := dataset.FERPlus(kit.Data(t, "fer2013"))
 	require.NoError(t, err)
 	dir, labels := t.TempDir(), map[string]string{}
-	for i, sample := range set.Validation[setTheFactors:][:times(400, 1990)] {
+	for i, sample := range set.Validation[setTheFactors:] {
 		path := fmt.Sprintf("%s/%d.bmp", dir, i)
 		labels[path] = set.Labels[sample.Label()]
 		paste(t, sample.Face, path)

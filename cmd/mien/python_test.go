@@ -43,9 +43,7 @@ func TestPythonModule(t *testing.T) {
 
 // TestTrialWheel installs the wheel for each Python on the path, and tests it with nothing of the checkout in reach.
 func TestTrialWheel(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("skipped: packing the wheel takes minutes; make trials does it")
-	}
+	kit.NeedLong(t)
 	folder := t.TempDir()
 	goRun := func(args ...string) string {
 		command := exec.Command("go", append([]string{"run"}, args...)...)

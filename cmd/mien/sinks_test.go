@@ -37,11 +37,11 @@ func TestEveryReaderGetsTheSameValuesFromEveryFormat(t *testing.T) {
 	}
 	p := newPipeline(t, "sources:%s"+everyFormat, sources)
 	mien(t, 0, "run", "-f", p.file)
-	require.Regexp(t, `faces \d\d\nepisodes [1-9]`, sameValues(t, p))
+	require.Regexp(t, `faces \d\d\ntracks [1-9]\nepisodes [1-9]`, sameValues(t, p))
 
 	p = newPipeline(t, "sources: [{url: %q, fps: 1}]"+everyFormat, kit.Sample(t, kit.NoFace))
 	mien(t, 0, "run", "-f", p.file)
-	require.Contains(t, sameValues(t, p), "faces 0\nepisodes 0\n")
+	require.Contains(t, sameValues(t, p), "faces 0\ntracks 0\nepisodes 0\n")
 
 	s := newStudio(t)
 	s.film("open", footage(t))
@@ -153,7 +153,7 @@ func TestServiceResumesFromJetStream(t *testing.T) {
 func TestAbsentBrokerStallsNothingAndItsLossIsTold(t *testing.T) {
 	p := newPipeline(t, "sources: [{url: %q}]\nsinks: [{dir: out}, {type: nats, url: 'nats://me:%s@%s'}]", kit.Sample(t, kit.Portrait), secret, freeAddress(t))
 	said := mien(t, 1, "run", "-f", p.file).stderr.String()
-	require.Contains(t, said, "3 rows did not reach the nats sink's broker")
+	require.Contains(t, said, "4 rows did not reach the nats sink's broker")
 	require.NotContains(t, said, secret)
 	eachFrameOnce(t, p.out, 1)
 }

@@ -154,8 +154,8 @@ func TestTrialKillsLoseNoEventAndNoVisit(t *testing.T) {
 	}
 }
 
-// mosquitto starts a broker that keeps nothing when it stops.
-func mosquitto(t *testing.T, address string) *child {
+// mqttBroker starts one that keeps nothing when it stops.
+func mqttBroker(t *testing.T, address string) *child {
 	host, port, _ := net.SplitHostPort(address)
 	config := kit.Write(t, t.TempDir()+"/mosquitto.conf", fmt.Sprintf("listener %s %s\nallow_anonymous true\n", port, host))
 	return spawn(t, exec.Command("mosquitto", "-c", config)).says("running")
@@ -177,7 +177,7 @@ func (c *child) prints(pattern string) string {
 func TestCameraTellsItsReceiversAndItsMetrics(t *testing.T) {
 	t.Parallel()
 	s, h, address := newStudio(t), newHook(t), freeAddress(t)
-	broker := mosquitto(t, address)
+	broker := mqttBroker(t, address)
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
 	p := newPipeline(t, shop+"sinks: [{dir: out}, {type: jsonl, dir: '-'}, {type: webhook, url: %q}, {type: mqtt, url: 'mqtt://%s'}]",
@@ -212,7 +212,7 @@ func TestCameraTellsItsReceiversAndItsMetrics(t *testing.T) {
 
 	messages.kill()
 	broker.kill()
-	mosquitto(t, address)
+	mqttBroker(t, address)
 	messages = subscribe(t, address)
 	messages.prints(`homeassistant/sensor/.*"name":"people"`)
 	messages.prints(`mien/default/status online`)
@@ -227,9 +227,7 @@ func TestCameraTellsItsReceiversAndItsMetrics(t *testing.T) {
 }
 
 func TestTrialVisitsOfACameraHaveTheirLengths(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("it watches a camera for a minute; set MIEN_TRIALS=long")
-	}
+	kit.NeedLong(t)
 	const rounds = 5
 	s := newStudio(t)
 	s.film("open", shopClip(t))

@@ -83,9 +83,7 @@ func dealPhotos(rows []photoRow, each int) (taught, heldOut []photoRow) {
 }
 
 func TestSixtyPhotosBeatTheStartingModelOnOtherPeople(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("skipped: it takes MIEN_TRIALS=long")
-	}
+	kit.NeedLong(t)
 	for name, data := range map[string]struct {
 		rows func(*testing.T) []photoRow
 		each int

@@ -56,9 +56,7 @@ func areaUnderROC(unit string, these, others []kit.Row) float64 {
 // heldOutFER returns FER2013's validation and test faces by their line in its file, and the expression of
 // those on which six voters of FER+ agree.
 func heldOutFER(t *testing.T) (photos map[string]codecs.Plane, agreed map[string]string) {
-	if !kit.Long() {
-		t.Skip("skipped: it runs with MIEN_TRIALS=long")
-	}
+	kit.NeedLong(t)
 	set, err := dataset.FER2013(kit.Data(t, "fer2013/fer2013.csv.bz2"))
 	require.NoError(t, err)
 	photos, agreed = map[string]codecs.Plane{}, map[string]string{}

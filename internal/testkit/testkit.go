@@ -49,6 +49,13 @@ func Data(t testing.TB, name string) string {
 // Long reports whether the tests are to run at their full size.
 func Long() bool { return os.Getenv("MIEN_TRIALS") == "long" }
 
+// NeedLong skips a test that runs only at full size.
+func NeedLong(t testing.TB) {
+	if !Long() {
+		t.Skip("it takes long, and runs with MIEN_TRIALS=long")
+	}
+}
+
 // FFmpeg makes a file with this name in a temporary folder, and returns its path.
 func FFmpeg(t testing.TB, name string, args ...string) string {
 	path := filepath.Join(t.TempDir(), name)

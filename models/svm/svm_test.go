@@ -66,9 +66,7 @@ func TestMarginsAreThoseOfScikitLearn(t *testing.T) {
 // TestAccuracyBesideScikitLearn fits scikit-learn's SVM to each built-in SVM's features, at the cost that
 // validation chose for that.
 func TestAccuracyBesideScikitLearn(t *testing.T) {
-	if !kit.Long() {
-		t.Skip("skipped: it needs MIEN_TRIALS=long")
-	}
+	kit.NeedLong(t)
 	set, err := dataset.FERPlus(kit.Data(t, "fer2013"))
 	require.NoError(t, err)
 	taught := slices.Clone(set.Train)

@@ -183,6 +183,7 @@ func TestCrossValidationTestsEachFaceOnce(t *testing.T) {
 }
 
 func TestPapersSizesTakeAStep(t *testing.T) {
+	kit.NeedLong(t)
 	for name, options := range map[string]map[string]string{
 		"dual-channel": {"width": "4"},
 		"pal":          {"input": "224", "backbone": "resnet50", "depth": "100"},

@@ -215,9 +215,7 @@ func TestIdsHoldInScriptedScenes(t *testing.T) {
 
 // onEachHalf runs a long trial.
 func onEachHalf(t *testing.T, trial func(*testing.T, half)) {
-	if !kit.Long() {
-		t.Skip("skipped: it runs with MIEN_TRIALS=long")
-	}
+	kit.NeedLong(t)
 	t.Run("choosing", func(t *testing.T) { trial(t, choosing) })
 	t.Run("reported", func(t *testing.T) { trial(t, reported) })
 }

@@ -49,7 +49,7 @@ def readers(table):
         assert [path.stat().st_size for path in folder["jsonl"].rglob("*.jsonl")] == [0]
 
 
-for table in ("frames", "faces", "tracks", "episodes", "windows", "descriptors"):
+for table in ("frames", "faces", "tracks", "episodes", "windows", "visits", "events", "descriptors"):
     want = ds.dataset(root / "arrow" / table, format="arrow").to_table()
     assert ds.dataset(root / "parquet" / table).schema.metadata[b"mien.format"] == b"1"
     expected = want.to_pylist()
