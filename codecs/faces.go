@@ -81,7 +81,7 @@ func behaviourColumns(labels []string) []Column {
 		element("head_z", "mm", "Along the axis. It is only as true as the source's `fov`.", 2, position),
 	}
 	for i, unit := range Units {
-		columns = append(columns, single(unit.Name, "", unit.Action+", 0 to 5.", func(r row) (float32, bool) {
+		columns = append(columns, single(unit.Name, "", unit.Action+", 0 to 5. [Evidence](behaviour.md#action-units): "+unit.Evidence+".", func(r row) (float32, bool) {
 			if units := r.face().Units; i < len(units) { // Journals of format 1 have fewer.
 				return units[i], !math.IsNaN(float64(units[i]))
 			}

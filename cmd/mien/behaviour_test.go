@@ -202,7 +202,7 @@ func TestTrialBlendedSmiles(t *testing.T) {
 		})
 	}
 	t.Logf("of %.0f people whose smile is read, %.0f are right at 0.3 s and %.0f at 2 s", readable, right[9], right[60])
-	require.GreaterOrEqual(t, min(right[9], right[60])/readable, 0.9)
+	require.GreaterOrEqual(t, min(right[9], right[60]), math.Floor(0.9*readable))
 }
 
 func TestHeldPhotoIsStillAndStatic(t *testing.T) {

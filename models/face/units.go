@@ -3,6 +3,7 @@ package face
 import (
 	_ "embed"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -109,7 +110,7 @@ func (r *UnitReader) Logits(aligned codecs.Plane) ([]float32, error) {
 	return output[0].Data, r.session.Run(inputs[:], output[:])
 }
 
-// Read returns each of codecs.Units for an aligned face.
+// Read returns each of codecs.Units for an aligned face. AU17 is NaN, because it fails its check.
 func (r *UnitReader) Read(aligned codecs.Plane) (codecs.Floats, error) {
 	logits, err := r.Logits(aligned)
 	if err != nil {
@@ -119,5 +120,6 @@ func (r *UnitReader) Read(aligned codecs.Plane) (codecs.Floats, error) {
 	for i, unit := range UnitLogits {
 		units[unit] = codecs.FullAction * sigmoid(logits[i])
 	}
+	units[codecs.AU17] = float32(math.NaN())
 	return units, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"mien/codecs"
 	"mien/models/face"
 	"mien/models/imaging"
 )
@@ -28,7 +29,7 @@ func TestUnitsReadOnlyTheirOwnRegion(t *testing.T) {
 		imaging.Fill(aligned, other, 0)
 		covered, err := reader.Read(aligned)
 		require.NoError(t, err)
-		for unit := range bare {
+		for unit := range bare[:codecs.AU17] {
 			require.Equal(t, slices.Contains(face.UnitRegions[i].Units, unit), bare[unit] == covered[unit])
 		}
 	}

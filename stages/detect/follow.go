@@ -101,7 +101,8 @@ func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, 
 		return nil, err
 	}
 	// The less sure the detector is, the more the follower must see.
-	if d.Score >= sure && s.fit != nil || d.Score >= likely && s.vouches() || s.vouches() && s.wholeFace() {
+	agreed := d.Score >= sure && s.fit != nil && s.fit.Score >= beyondDoubt
+	if agreed || s.vouches() && (d.Score >= likely || s.wholeFace()) {
 		return s, nil
 	}
 	turned, err := examineTurned(networks, p, d)

@@ -39,11 +39,10 @@ func lowered(face *codecs.Face) bool { return face.Pose.Pitch < loweredPitch || 
 
 // doubtful reports whether speech or a lowered gaze may be all that there is to an expression. A label
 // with no known signs, such as one of a user's own model, is never in doubt.
-func doubtful(face *codecs.Face, emotion string) bool {
+func doubtful(face *codecs.Face, emotion string, midWord bool) bool {
 	sign, known := signs[emotion]
-	speaking := face.Speaking != nil && *face.Speaking
 	switch {
-	case !known, !speaking && (emotion == happiness || !lowered(face)):
+	case !known, !midWord && (emotion == happiness || !lowered(face)):
 		return false
 	case emotion != happiness && face.Pose.Pitch < bowedPitch:
 		return true

@@ -72,7 +72,7 @@ func (es *episodes) read(face *codecs.Face, pts float64, time int64, step float6
 		e.End = pts
 		e.Peak = max(e.Peak, p)
 		e.apex.read(face.Probabilities, label, pts)
-		inDoubt := doubtful(face, e.Emotion)
+		inDoubt := doubtful(face, e.Emotion, es.lips.midWord(pts))
 		e.trust.read(inDoubt, pts)
 		if p >= certain && face.Quality >= codecs.GoodQuality {
 			e.certain = true

@@ -67,6 +67,9 @@ func (l *lips) move(opens bool, pts float64) {
 	l.moved = pts
 }
 
+// midWord reports whether speech is shaping the mouth just now. In a pause of the speech it is not.
+func (l *lips) midWord(pts float64) bool { return pts-l.spoke <= pause && pts-l.moved <= strokeTime }
+
 // lipGap returns the gap between the inner lips, as a share of the span that the eyes have from the front.
 func lipGap(face *codecs.Face) float64 {
 	point := func(i int) codecs.Point {
