@@ -32,10 +32,13 @@ func (p *process) manifest() results.Manifest {
 	m := results.Manifest{Started: time.Now().UTC(), Timezone: p.spec.Timezone, Settings: map[string]string{}}
 	for _, source := range p.spec.Sources {
 		for _, value := range setting.RowValues(&source) {
-			add(value.Path, value.Text)
+			if value.Path != "frame_rate" { // It is each input's own, so one folder may gain files of any rate.
+				add(value.Path, value.Text)
+			}
 		}
 		zoned := len(source.Zones.Watch)+len(source.Zones.Ignore) > 0
-		m.Inputs = append(m.Inputs, results.Input{Stream: source.Name, Path: source.RealPath(), Zoned: zoned})
+		input := results.Input{Stream: source.Name, Path: source.RealPath(), FrameRate: source.FrameRate, Zoned: zoned}
+		m.Inputs = append(m.Inputs, input)
 	}
 	for name, texts := range values {
 		m.Settings[name] = strings.Join(slices.Sorted(maps.Keys(texts)), ", ")

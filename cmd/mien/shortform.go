@@ -69,6 +69,8 @@ func newShortForm() *shortForm {
 	flags.Var(flagFor(spec.SettingsOf[infer.Settings](&s.stages), "model"), "model",
 		"a built-in model's `name`, or a file from mien train (default "+expression.Default+")")
 	flags.Var(flagFor(&s.source, "fps"), "fps", "analyse `N` frames for each second, not all")
+	flags.Var(flagFor(&s.source, "frame_rate"), "frame-rate",
+		"the files were recorded at `N` frames a second; a folder's numbered images are then one clip")
 	flags.Var(flagFor(&s.source, "min_face"), "min-face", "the smallest face, in `pixels` (default about 1/28 of the long side)")
 	flags.Var(flagFor(&s.source, "fov"), "fov", "the field of view along the frame's long side, in `degrees`")
 	flags.Var(flagFor(&s.source, "remember"), "remember",

@@ -57,19 +57,20 @@ func OpenFile(ctx context.Context, path string, threads int) (*File, error) {
 }
 
 func (f *File) openPath(path string) error {
-	url := "pipe:0"
+	url := "fd:" // Unlike pipe:, it can seek where standard input is a file.
 	if path != Stdin {
 		url = "file:" + path
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 			return errors.New("the file is empty")
 		}
 	}
-	var file *C.AVIOContext
-	if err := check(C.avio_open2(&file, cString(url), C.AVIO_FLAG_READ, &f.format.interrupt_callback, nil)); err != nil {
+	if err := f.openBytes(url); err != nil {
 		return err
 	}
-	f.file, f.format.pb = file, file
-
+	if err := f.spoolIfIndexedLast(); err != nil {
+		return err
+	}
+	f.format.pb = f.file // No sooner: until it is opened, the context takes the bytes for its own, and closes them too.
 	if err := f.open("", nil, map[string]string{"protocol_whitelist": "none"}); err != nil {
 		if strings.Contains(f.complaint(), "moov atom") {
 			return errors.New("its MP4 index is missing: the recording was not finished, or the file is cut off")
@@ -100,6 +101,16 @@ func (f *File) Frames() int64 {
 	}
 	return cmp.Or(int64(f.stream.nb_frames), int64(max(float64(f.format.duration), 0)/C.AV_TIME_BASE/f.decoder.interval))
 }
+
+// TellsRate reports whether the file says when to show its frames. A bare stream of pictures may not. That is
+// known once a frame has been decoded.
+func (f *File) TellsRate() bool {
+	bare := f.format.iformat.flags&C.AVFMT_NOTIMESTAMPS != 0 || strings.HasSuffix(f.formatName(), "_pipe")
+	return f.Still || !bare || ratio(f.decoder.codec.framerate) > 0
+}
+
+// MayJump reports whether the file's timestamps can start anew, as they do where MPEG streams are joined.
+func (f *File) MayJump() bool { return f.format.iformat.flags&C.AVFMT_TS_DISCONT != 0 }
 
 // decodeNext returns the next frame that is decoded, io.EOF after the last, or the context's error.
 func (f *File) decodeNext() (*Frame, error) {

@@ -40,6 +40,8 @@ type Input struct {
 	Path string `json:"path,omitempty"`
 	// Content is that of the file that was analysed. Manifests of format 1 may lack it.
 	Content *codecs.Content `json:"content,omitempty"`
+	// FrameRate is the one that the user gave for a file, if any.
+	FrameRate float64 `json:"frame_rate,omitempty"`
 	// Zoned is set if only parts of the frame were watched.
 	Zoned bool `json:"zoned,omitempty"`
 	// Run is the one that last read the input, which after --resume may be an earlier one.

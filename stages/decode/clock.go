@@ -6,13 +6,21 @@ import (
 	"mien/codecs/video"
 )
 
+// longestGap is the most seconds that may be missing from a file whose timestamps can jump. More is taken for a
+// join, as FFmpeg takes it.
+const longestGap = 10
+
 // clock turns a source's timestamps into seconds from its first frame.
 type clock struct {
+	// mayJump is set if the timestamps can start anew at a later time, and joins has the pts at which they did.
+	mayJump bool
+	joins   []float64
+
 	started     bool
 	offset, pts float64
 }
 
-// read returns the frame's time. Where the stamp is missing, or falls back as it does between two
+// read returns the frame's time. Where the stamp is missing, or falls back or jumps as it does between two
 // joined recordings, time goes on from the frame before.
 func (c *clock) read(f *video.Frame) float64 {
 	const rewind = 0.5
@@ -21,7 +29,11 @@ func (c *clock) read(f *video.Frame) float64 {
 		next = c.pts + f.Interval
 	}
 	if f.Stamped {
-		if !c.started || f.Stamp+c.offset < c.pts-rewind {
+		jumps := c.started && c.mayJump && f.Stamp+c.offset > next+longestGap
+		if jumps {
+			c.joins = append(c.joins, next)
+		}
+		if !c.started || jumps || f.Stamp+c.offset < c.pts-rewind {
 			c.offset = next - f.Stamp
 		}
 		next = f.Stamp + c.offset

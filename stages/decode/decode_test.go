@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -187,4 +188,113 @@ func TestSkippingUnwantedFramesChangesNoChosenOne(t *testing.T) {
 			require.True(t, fps > 2 || decoded < all*3/4, "%d of %d frames of %s are decoded", decoded, all, path)
 		}
 	}
+}
+
+// readAll returns the times of a file's frames, and how it ended.
+func readAll(t *testing.T, path string, selection Selection) (pts []float64, outcome *codecs.Outcome) {
+	file, err := OpenFile(t.Context(), path, selection, 2)
+	require.NoError(t, err)
+	defer file.Close()
+	for {
+		frame, outcome := file.Next()
+		if frame == nil {
+			return pts, outcome
+		}
+		pts = append(pts, frame.PTS)
+		frame.DropPicture()
+	}
+}
+
+const brief = "testsrc=s=64x48:r=10:d=1"
+
+func TestARateThatAFileDoesNotTellIsNeverGuessedInSilence(t *testing.T) {
+	for name, c := range map[string]struct {
+		options string
+		tells   bool
+	}{
+		"silent.hevc": {"-preset ultrafast -x265-params vui-timing-info=0:log-level=none", false},
+		"a.mjpeg":     {"", false},
+		"a.hevc":      {"-preset ultrafast -x265-params log-level=none", true},
+		"a.h264":      {"", true},
+		"a.m2v":       {"", true},
+		"a.avi":       {"-c:v mjpeg", true},
+	} {
+		path := generate(t, name, brief, strings.Fields(c.options)...)
+		pts, outcome := readAll(t, path, Selection{})
+		require.Equal(t, codecs.Complete, outcome.Status, name)
+		require.Equal(t, c.tells, !strings.Contains(outcome.Cause, "--frame-rate"), name)
+		require.InDelta(t, map[bool]float64{true: 0.9, false: 0.36}[c.tells], pts[9], 1e-5, name)
+
+		pts, outcome = readAll(t, path, Selection{Rate: 4, FPS: 1})
+		require.Equal(t, &codecs.Outcome{Status: codecs.Complete}, outcome, name)
+		require.Equal(t, []float64{0, 1, 2}, pts, name)
+	}
+}
+
+func TestTimeGoesOnWhereAJoinedStreamJumpsAhead(t *testing.T) {
+	first := kit.Read(t, generate(t, "a.ts", brief))
+	for offset, want := range map[string]float64{"36000": 1, "60": 1, "5": 5} {
+		second := kit.Read(t, generate(t, "b.ts", brief, "-output_ts_offset", offset))
+		pts, outcome := readAll(t, kit.Write(t, t.TempDir()+"/joined.ts", first+second), Selection{})
+		require.Len(t, pts, 20)
+		require.InDelta(t, want, pts[10], 0.11, offset)
+		require.Equal(t, want == 1, strings.Contains(outcome.Cause, "jump ahead"), outcome)
+	}
+	for _, name := range []string{"lapse.ts", "lapse.mkv"} {
+		require.InDeltaSlice(t, []float64{0, 20, 40}, times(t, generate(t, name, "testsrc=s=64x48:r=1/20:d=60", "-c:v", "libx264")), 1e-3)
+	}
+}
+
+func TestNumberedImagesAreOneClip(t *testing.T) {
+	image, dir := kit.Read(t, generate(t, "a.png", brief, "-frames:v", "1")), t.TempDir()
+	for _, name := range []string{"f8.png", "f9.png", "f10.png", "f012.png", "g11.png", "f11.jpg"} {
+		kit.Write(t, dir+"/"+name, image)
+	}
+	pts, outcome := readAll(t, dir+"/f%04d.png", Selection{Rate: 10})
+	require.Equal(t, []float64{0, 0.1, 0.2, 0.4}, pts)
+	require.Equal(t, &codecs.Outcome{Status: codecs.Complete}, outcome)
+	before, err := ContentOf(dir + "/f%d.png")
+	require.NoError(t, err)
+
+	kit.Write(t, dir+"/f9.png", "no image")
+	pts, outcome = readAll(t, dir+"/f%d.png", Selection{})
+	require.Equal(t, []float64{0, 0.08, 0.16}, pts)
+	require.Equal(t, codecs.Damaged, outcome.Status)
+	require.Regexp(t, "f9.png is damaged.*--frame-rate", outcome.Cause)
+	after, err := ContentOf(dir + "/f%d.png")
+	require.NoError(t, err)
+	require.NotEqual(t, before.Digest, after.Digest)
+
+	require.Len(t, times(t, kit.Write(t, dir+"/f%02d.png", image)), 1, "a file of that very name is only a file")
+	kit.Write(t, dir+"/f08.png", image)
+	_, err = OpenFile(t.Context(), dir+"/f%d.png", Selection{}, 1)
+	require.ErrorContains(t, err, "have the same number")
+	_, err = OpenFile(t.Context(), dir+"/h%d.png", Selection{}, 1)
+	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+// piped returns the path of a pipe that gives a clip.
+func piped(t *testing.T, clip string) string {
+	reader, writer, err := os.Pipe()
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, reader.Close()) })
+	go func() {
+		_, _ = writer.WriteString(clip) // A short write shows as missing frames.
+		writer.Close()
+	}()
+	return fmt.Sprint("/proc/self/fd/", reader.Fd())
+}
+
+func TestEveryKindOfMP4IsReadFromAPipe(t *testing.T) {
+	const noise = "testsrc=s=160x120:r=25:d=2,noise=alls=80:allf=t" // It makes a file that no buffer holds.
+	clips := map[string]string{}
+	for name, flags := range map[string]string{"last.mp4": "0", "last.mov": "0", "first.mp4": "faststart", "pieces.mp4": "empty_moov"} {
+		clips[name] = kit.Read(t, generate(t, name, noise, "-preset", "ultrafast", "-movflags", flags))
+		require.Len(t, times(t, piped(t, clips[name])), 50, name)
+	}
+	_, err := OpenFile(t.Context(), piped(t, clips["last.mp4"][:50_000]), Selection{}, 1)
+	require.ErrorContains(t, err, "its MP4 index is missing")
+	t.Setenv("TMPDIR", t.TempDir()+"/absent")
+	_, err = OpenFile(t.Context(), piped(t, clips["last.mp4"]), Selection{}, 1)
+	require.ErrorContains(t, err, "cannot be copied to a temporary file")
 }

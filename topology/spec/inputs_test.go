@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,4 +63,18 @@ func TestEachCameraHasItsOwnNameInAnyOrder(t *testing.T) {
 		require.Len(t, named(urls), len(slices.Compact(slices.Sorted(slices.Values(urls)))))
 		require.Equal(t, named(urls), named(rapid.Permutation(urls).Draw(t, "reordered")))
 	})
+}
+
+func TestWithAFrameRateAFoldersNumberedImagesAreOneClip(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range strings.Fields("P1/cam2_9.jp2 P1/cam2_10.jp2 P1/cam3_1.jp2 P1/1.mp4 P1/2.mp4 P2/1_left.png P2/2_left.png P2/me.png") {
+		kit.Write(t, "all/"+name, "")
+	}
+	template := Source{FrameRate: 30}
+	sources, err := Sources([]string{"all"}, template, nil)
+	require.NoError(t, err)
+	want := "all/P1/1.mp4 all/P1/2.mp4 all/P1/cam2_%d.jp2 all/P1/cam3_1.jp2 all/P2/%d_left.png all/P2/me.png"
+	require.Equal(t, strings.Fields(want), namesOf(sources))
+	_, err = Sources([]string{"rtsp://127.0.0.1/a"}, template, nil)
+	require.ErrorContains(t, err, "--frame-rate is for files")
 }

@@ -78,7 +78,7 @@ t.yaml:7: sources[1].timeout: must be a time with its unit, such as 5ms, 30s, 10
 t.yaml:8: sources[1].zones.watch[0]: must list 3 to 256 corners as [x, y], each a share of the frame from 0 to 1
 t.yaml:9: sources[2].fps: must be a number, with a point before any decimals
 t.yaml:9: sources[2].url: is required
-t.yaml:10: sources[3].…: is not a key here; the keys are name, url, fps, min_face, fov, remember, zones, transport, timeout, certificate
+t.yaml:10: sources[3].…: is not a key here; the keys are name, url, fps, frame_rate, min_face, fov, remember, zones, transport, timeout, certificate
 t.yaml:10: sources[3].url: must look like rtsp://USER:PASSWORD@HOST:PORT, with any , in a password written as %2C
 t.yaml:12: stages.infer.colour: is not a key here; the keys are workers, model, device, batch, max_wait
 t.yaml:12: stages.infer.model: model absent.onnx: there is no such file, and the built-in models are: `+strings.Join(expression.Names(), ", "))
@@ -126,4 +126,14 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestATimezoneAndAFrameRateAreChecked(t *testing.T) {
+	const rest = "\nsinks: [{type: arrow, dir: out}]"
+	s, err := Parse("t.yaml", []byte("timezone: Europe/Berlin\nsources: [{url: a.hevc, frame_rate: 15}]"+rest))
+	require.NoError(t, err)
+	require.Equal(t, "Europe/Berlin", s.Timezone)
+	_, err = Parse("t.yaml", []byte("timezone: Berlin\nsources: [{url: 'rtsp://127.0.0.1/a', frame_rate: 15}]"+rest))
+	require.ErrorContains(t, err, "t.yaml:1: timezone: is not the name of a time zone")
+	require.ErrorContains(t, err, "t.yaml:2: sources[0].frame_rate: is for files")
 }

@@ -1,11 +1,13 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"mien/codecs"
@@ -19,6 +21,7 @@ type Source struct {
 	Name      string        `yaml:"name" doc:"Any text; the stream column. By default a file's path, or a camera's URL without its secrets."`
 	URL       string        `yaml:"url" required:"true" expand:"later" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
 	FPS       float64       `yaml:"fps" rows:"true" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
+	FrameRate float64       `yaml:"frame_rate" rows:"true" min:"0" max:"100000" doc:"The frames a second at which a file was recorded, in place of its own timestamps. For numbered images and bare streams."`
 	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
 	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
 	Remember  time.Duration `yaml:"remember" rows:"true" default:"60s" min:"0s" max:"24h" doc:"How long a camera knows a person who has left its view. A file knows people to its end. With 0s, in either, each track is a person of its own."`
@@ -33,6 +36,8 @@ type Source struct {
 	// withVariables is what Public returns, where a variable fills a part of the URL that it would show.
 	withVariables string
 }
+
+var errCameraRate = errors.New("is for files; a camera's frames have their own times, and fps takes fewer of them")
 
 // Live reports whether the source is a camera.
 func (s Source) Live() bool { return hasScheme.MatchString(s.URL) || video.IsWebcam(s.URL) }
@@ -122,6 +127,9 @@ func (r *reader) checkURL(s *Source, path string) {
 	}
 	if err := s.settle(filled, r.path); err != nil {
 		r.fail(path, "%v", err)
+	}
+	if s.Live() && s.FrameRate > 0 {
+		r.fail(strings.TrimSuffix(path, "url")+"frame_rate", "%v", errCameraRate)
 	}
 	if info, err := os.Stat(s.URL); err == nil && info.IsDir() {
 		r.fail(path, "is a folder; list its files, or give it to mien run itself")
