@@ -174,7 +174,7 @@ const (
 	Interrupted Status = "interrupted"
 )
 
-// Outcome is the end of an input, with the cause of any fault.
+// Outcome is the end of an input, with the cause of any fault, or of any doubt about a complete one.
 type Outcome struct {
 	Status Status `cbor:"1,keyasint" json:"status"`
 	Cause  string `cbor:"2,keyasint,omitempty" json:"cause,omitempty"`

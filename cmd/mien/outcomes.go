@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +24,10 @@ func (o *outcomes) ended(name string, outcome codecs.Outcome) {
 	defer o.mutex.Unlock()
 	switch outcome.Status {
 	case codecs.Complete:
+		if outcome.Cause != "" { // Something had to be assumed.
+			o.bar.clear()
+			fmt.Fprintf(os.Stderr, "mien: %s: %s\n", printable(name), printable(outcome.Cause))
+		}
 	case codecs.Interrupted:
 		o.interrupted++
 	case codecs.Failed, codecs.Damaged:

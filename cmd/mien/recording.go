@@ -29,17 +29,17 @@ func openRecording(
 	ctx context.Context, networks *face.Networks, folder *results.Folder, input results.Input, path string, bar *progress,
 ) (recording, error) {
 	path = cmp.Or(path, locate(input))
+	r := recording{path: path}
+	r.Stream = annotate.Stream{Folder: folder, Name: input.Stream, Video: videoAt(ctx, path, input.FrameRate, bar)}
+	if hasContent(path, input.Content) {
+		return r, nil
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return recording{}, err
 	}
 	if !info.Mode().IsRegular() {
 		return recording{}, fmt.Errorf("%s is not a file", path)
-	}
-	r := recording{path: path}
-	r.Stream = annotate.Stream{Folder: folder, Name: input.Stream, Video: videoAt(ctx, path, bar)}
-	if hasContent(path, input.Content) {
-		return r, nil
 	}
 	if input.Content != nil && !input.Content.GrewInto(path) {
 		return r, fmt.Errorf("%s: %w: its bytes differ", path, annotate.ErrOtherVideo)
@@ -83,17 +83,17 @@ func exists(path string) bool {
 // hasContent is false where the content is not known.
 func hasContent(path string, want *codecs.Content) bool {
 	info, err := os.Stat(path)
-	if want == nil || err != nil || !info.Mode().IsRegular() || info.Size() != want.Size {
+	if want == nil || err == nil && (!info.Mode().IsRegular() || info.Size() != want.Size) {
 		return false
 	}
-	content, err := codecs.ContentOf(path)
+	content, err := decode.ContentOf(path) // The path may stand for numbered images.
 	return err == nil && content == *want
 }
 
 // videoAt decodes a file anew for each reading.
-func videoAt(ctx context.Context, path string, bar *progress) annotate.Video {
+func videoAt(ctx context.Context, path string, rate float64, bar *progress) annotate.Video {
 	return func(yield func(*codecs.Frame, error) bool) {
-		file, err := decode.OpenFile(ctx, path, decode.Selection{}, runtime.GOMAXPROCS(0))
+		file, err := decode.OpenFile(ctx, path, decode.Selection{Rate: rate}, runtime.GOMAXPROCS(0))
 		if err != nil {
 			yield(nil, fmt.Errorf("%s: %w", path, err))
 			return

@@ -28,16 +28,27 @@ func (s *store) writeManifest(ended time.Time) error {
 	return s.saveManifest(manifest)
 }
 
-// updateManifest brings the manifest of a journal's run up to date with the state.
-func (s *store) updateManifest(run string) error {
+// updateManifest brings the manifest of a journal's run up to date with the state, and with how late the
+// journal's rows are filed.
+func (s *store) updateManifest(run string, daysLate map[string]int) error {
 	if run == s.run.ID {
+		raise(s.manifest.DaysLate, daysLate)
 		return s.writeManifest(time.Time{})
 	}
 	manifest, err := results.ReadManifest(results.ManifestPath(s.home.Dir, run))
 	if err != nil { // It was deleted or damaged, and the run's rows still need their inputs listed.
 		manifest = results.Manifest{Format: results.ManifestFormat, Run: run, Settings: s.state.Settings}
 	}
+	if manifest.DaysLate != nil { // Otherwise the run's earlier parts were not counted.
+		raise(manifest.DaysLate, daysLate)
+	}
 	return s.saveManifest(manifest)
+}
+
+func raise(counts, to map[string]int) {
+	for key, count := range to {
+		counts[key] = max(counts[key], count)
+	}
 }
 
 func (s *store) saveManifest(manifest results.Manifest) error {

@@ -60,6 +60,7 @@ func Open(options Options, run codecs.Run) (*Folder, error) {
 		manifest: options.Manifest,
 		log:      cmp.Or(options.Log, slog.Default()),
 	}
+	f.store.manifest.DaysLate = map[string]int{}
 	if err := f.lock(); err != nil {
 		return nil, errors.Join(err, f.unlock())
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 	"golang.org/x/sync/errgroup"
 
 	"mien/codecs"
@@ -32,7 +33,7 @@ func (s *store) roll(number int, replaced replacements) error {
 		return err
 	}
 	if r.entries > 0 {
-		if err := s.updateManifest(r.journalRun.ID); err != nil {
+		if err := s.updateManifest(r.journalRun.ID, r.daysLate()); err != nil {
 			return err
 		}
 	}
@@ -77,9 +78,30 @@ type partition struct {
 	parts []*part
 	// writing has the parts encode one record while the next is gathered.
 	writing errgroup.Group
+	// firstDay is that of its earliest row's time.
+	firstDay int64
+}
+
+const microsecondsADay = int64(24 * time.Hour / time.Microsecond)
+
+// daysLate returns, for each table that has such rows, the most days by which a row is filed after its time.
+func (r *roller) daysLate() map[string]int {
+	late := map[string]int{}
+	for key, p := range r.partitions {
+		if days := int(key.day - p.firstDay); days > late[key.table] {
+			late[key.table] = days
+		}
+	}
+	return late
 }
 
 func (p *partition) write(record arrow.Record) error {
+	times := record.Column(record.Schema().FieldIndices("time")[0]).(*array.Timestamp)
+	for row := range times.Len() {
+		if times.IsValid(row) {
+			p.firstDay = min(p.firstDay, int64(times.Value(row))/microsecondsADay)
+		}
+	}
 	if err := p.writing.Wait(); err != nil {
 		return err
 	}
@@ -187,10 +209,10 @@ func filingTime(f *codecs.Frame, position codecs.Position) int64 {
 }
 
 func (r *roller) append(table codecs.Table, f *codecs.Frame, filed int64) error {
-	key := partitionKey{table.Name, filed / (24 * time.Hour).Microseconds()}
+	key := partitionKey{table.Name, filed / microsecondsADay}
 	p := r.partitions[key]
 	if p == nil {
-		p = &partition{Batch: codecs.NewBatch(table, r.journalRun)}
+		p = &partition{Batch: codecs.NewBatch(table, r.journalRun), firstDay: key.day}
 		r.partitions[key] = p
 		for i, o := range r.outputs {
 			path := results.NewPart(o.Dir, table.Name, filed, r.journalRun.ID, r.number, o.Format)

@@ -101,7 +101,7 @@ func (l *fileList) readFile(ctx context.Context, source spec.Source) *codecs.Out
 	defer tell(1)
 	file := &decode.FileSource{
 		Path:      source.URL,
-		Selection: decode.Selection{FPS: source.FPS, Until: l.Duration.Seconds()},
+		Selection: decode.Selection{FPS: source.FPS, Until: l.Duration.Seconds(), Rate: source.FrameRate},
 		Threads:   decoderThreads(source, runtime.GOMAXPROCS(0)/l.count),
 		Progress:  tell,
 	}

@@ -52,7 +52,7 @@ func (in *Ingest) identify(ctx context.Context, source spec.Source) *input {
 	info, err := os.Stat(source.URL)
 	file.pipe = source.URL == video.Stdin || err == nil && !info.Mode().IsRegular()
 	if !file.pipe {
-		if origin.Content, err = codecs.ContentOf(source.URL); err != nil {
+		if origin.Content, err = decode.ContentOf(source.URL); err != nil {
 			file.unreadable = withoutPath(err)
 			return file
 		}

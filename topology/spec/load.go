@@ -17,6 +17,7 @@ import (
 
 	"mien/internal/setting"
 	"mien/models/expression"
+	"mien/sinks/results"
 	"mien/stages/infer"
 )
 
@@ -64,6 +65,9 @@ func Parse(path string, text []byte) (*Spec, error) {
 	r.read(root, setting.Key{Value: reflect.ValueOf(&s).Elem()}, "")
 	r.checkSources(s.Sources)
 	r.checkServices(&s)
+	if _, err := results.LoadTimezone(s.Timezone); err != nil {
+		r.fail("timezone", "%v", err)
+	}
 	r.checkPlan(&s)
 	if len(r.mistakes) == 0 {
 		return &s, nil
