@@ -12,8 +12,8 @@ import (
 )
 
 // BenchmarkSiteCost measures what rules, zones and an open dashboard add to a run, by CPU time for each frame. A plain
-// run and a full one read the same cameras at the same time, so a busy machine slows both alike. The full one
-// shows pictures, and has a page open for the second half of the time.
+// run and a full one read the same cameras at the same time, and the full one, which shows pictures, has a page
+// open for the second half of the time. The figures hold only where no frame is dropped.
 func BenchmarkSiteCost(b *testing.B) {
 	const half = 30 * time.Second
 	const zones = ", zones: {ignore: [[[0, 0], [0.1, 0], [0.1, 0.2]]], " +
@@ -50,11 +50,11 @@ rules:
 				for range half / time.Second { // as the page does
 					next := time.Now().Add(time.Second)
 					get(full.http, "/state?camera=c0")
-					_, scene := get(full.http, "/scene?camera=c0")
-					require.Contains(b, scene, `"picture"`)
+					require.NotEmpty(b, full.scene("c0").Picture)
 					link.Sleep(b.Context(), time.Until(next))
 				}
 			})
+			b.ReportMetric(plain.frames("dropped", "c0")+full.frames("dropped", "c0"), "dropped")
 		})
 	}
 }

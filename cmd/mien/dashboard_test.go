@@ -63,7 +63,7 @@ sources:
 	page.atEachWidth(func(width string) {
 		page.shows("2 of 4")
 		page.matches("document.title", `^⚠ archive failed, and \d more · Mien: default$`)
-		page.matches(textOf(".troubles"), `^archive failed since [\d:]+: .*a recording.*\nyard is down since [\d:]+: .*connection refused`)
+		page.matches(textOf(".troubles"), `^archive failed · since [\d:]+: .*a recording.*\nyard is down · since [\d:]+: .*connection refused`)
 		page.choose("slow")
 		page.matches(textOf(".cameras li:last-child"), `slow\n● up\n+0\.\d\d frames/s · .*\d+ ms · [34] people`)
 		page.matches(textOf(".verdicts"), "^[23] usable")
@@ -136,7 +136,7 @@ func TestDashboardOfACluster(t *testing.T) {
 	page.atEachWidth(func(width string) {
 		page.matches("document.title", "^⚠ No worker runs infer · ")
 		page.matches(textOf(".cameras"), `lobby\n◆ stalled\n+since [\d:]+: no worker runs infer`)
-		page.matches(textOf(".workers"), fmt.Sprintf(`■ down\n.*process %d since [\d:]+\ninfer`, infer.command.Process.Pid))
+		page.matches(textOf(".workers"), fmt.Sprintf(`■ down\n.*process %d · since [\d:]+\ninfer`, infer.command.Process.Pid))
 		page.shows("0 of 1")
 		page.isReadable()
 		page.shootThemes("worker-" + width)
@@ -146,7 +146,7 @@ func TestDashboardOfACluster(t *testing.T) {
 	page.shows("1 of 1")
 	broker.signal(syscall.SIGSTOP) // One that hangs is harder to notice than one that is gone.
 	page.atEachWidth(func(width string) {
-		page.matches(textOf(".troubles"), `^The broker is out of reach since [^\n]*$`)
+		page.matches(textOf(".troubles"), `^The broker is out of reach · since [^\n]*$`)
 		page.matches(textOf(".cameras"), `lobby\n\? unknown`)
 		page.shootThemes("broker-" + width)
 	})

@@ -72,6 +72,10 @@ func TestHealthSaysSinceWhenAndWhy(t *testing.T) {
 	require.Equal(t, absent, w.reaches("absent", decode.Down, ""), "it has been down since the first attempt")
 	require.NotContains(t, w.stderr.String(), `"camera is up" camera=garbage`)
 	w.down("recording")
+	until(t, "the dashboard has the same", func() bool {
+		_, state := get(w.http, "/state")
+		return strings.Contains(state, `"name":"garbage","state":"down"`) && strings.Contains(state, `"name":"recording","state":"failed"`)
+	})
 
 	before := logins.Load()
 	require.LessOrEqual(t, before, int64(2))
@@ -79,7 +83,8 @@ func TestHealthSaysSinceWhenAndWhy(t *testing.T) {
 	until(t, "the reload has tried the password again", func() bool { return logins.Load() > before })
 	w.reaches("recording", decode.Failed, "a recording")
 	_, shown := get(w.http, "/healthz")
-	require.NotContains(t, shown+w.signal(syscall.SIGTERM).wait(1).stderr.String(), secret)
+	_, state := get(w.http, "/state")
+	require.NotContains(t, shown+state+w.signal(syscall.SIGTERM).wait(1).stderr.String(), secret)
 }
 
 func TestHLSCameraOutlivesItsEncoder(t *testing.T) {

@@ -1,11 +1,9 @@
 package annotate
 
 import (
-	"bytes"
 	"fmt"
 	"image"
 	"image/color"
-	"image/jpeg"
 	"maps"
 	"math"
 	"slices"
@@ -14,26 +12,6 @@ import (
 
 	"mien/codecs"
 )
-
-// Preview returns a JPEG of a frame, which is small enough for a message and cheap enough for each second.
-func Preview(frame *codecs.Frame) ([]byte, error) {
-	const longest, quality = 640, 70
-	zoom := min(longest/float64(max(frame.Width, frame.Height)), 1)
-	width := max(int(zoom*float64(frame.Width)), 1)
-	height := max(int(zoom*float64(frame.Height)), 1)
-	view, err := View(frame, codecs.Scaling(zoom, zoom), width, height)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Close()
-	picture, err := view.ToImage()
-	if err != nil {
-		return nil, err
-	}
-	var file bytes.Buffer
-	err = jpeg.Encode(&file, picture, &jpeg.Options{Quality: quality})
-	return file.Bytes(), err
-}
 
 // DrawScene returns a frame as the dashboard shows it: with its zones tinted, its faces in boxes, and a square of
 // the smallest face's size in a corner.

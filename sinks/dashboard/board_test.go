@@ -90,6 +90,7 @@ func TestTroubleComesFirstWithItsTimeAndCause(t *testing.T) {
 		s.healths["f"].Condition = down
 		s.healths["g"].State = Failed
 		delete(s.healths, "e")
+		s.pass(1, func(int) { s.analyse("d", 10) })
 		s.pass(8, func(second int) {
 			s.analyse("a", 10)
 			s.analyse("b", 10)
@@ -101,6 +102,7 @@ func TestTroubleComesFirstWithItsTimeAndCause(t *testing.T) {
 		require.Equal(t, []string{"g failed", "f down", "e unread", "d stalled", "c dropping", "a up", "b up"}, s.states())
 		require.Equal(t, down, s.now().Cameras[1].Condition)
 		require.Equal(t, "g", s.now().Chosen.Name)
+		require.Equal(t, []int64{900, -1, -1}, s.status("d", time.Now()).Chosen.History.Means[1][21:24], "no mood outlasts its frames")
 		require.InDelta(t, 10, s.now().Cameras[5].Rate, 0.01)
 
 		s.pass(dropSeconds, func(int) {

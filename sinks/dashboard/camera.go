@@ -94,7 +94,8 @@ func (c *camera) report(health Health, now time.Time) {
 	c.health = health
 	c.heard = now
 
-	if health.State != Up || c.stalled() {
+	const heldUp = 3 // frames that wait, where a camera that is only slow has none
+	if health.State != Up || health.Wanted-c.wantedThen >= heldUp {
 		s.hold(nil, 0)
 	} else {
 		s.hold(c.presence, c.delay)

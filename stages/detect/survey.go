@@ -8,8 +8,9 @@ import (
 	"mien/models/quality"
 )
 
-// surveyEvery is the seconds between a watched stream's searches for faces that are too small for it.
-const surveyEvery = 5
+// The seconds between a watched stream's searches for faces that are too small for it: down to the default size if its
+// own is larger, and down to half the default, which costs four times as much.
+const coarseEvery, fineEvery = 6, 30
 
 // An Onlooker may look at a stream's frames, one at a time, once they have their faces. It keeps no part of the
 // frame or its picture. Only a call of faces costs anything, and nothing that it does changes a row.
@@ -25,8 +26,8 @@ type surveyor struct {
 	// found is what the stream's own last search found, and rejected what the last survey did.
 	found    []face.Detection
 	rejected []codecs.Box
-	// due is the pts from which the whole frame is searched again.
-	due float64
+	// coarseDue and fineDue are the pts from which those searches are made again.
+	coarseDue, fineDue float64
 }
 
 // survey is a Survey. tracks are the tracker's, which it only reads.
@@ -64,16 +65,25 @@ func (s *surveyor) places(f *codecs.Frame, tracks []*track) (places []codecs.Box
 			places = append(places, tr.last.box)
 		}
 	}
-	var searched []face.Detection
-	if f.PTS >= s.due {
-		s.due = f.PTS + surveyEvery
-		smallest := min(s.filter.Smallest(f), max(Filter{}.Smallest(f)/2, tiniest))
-		searched, err = search(s.networks, f, []codecs.Box{whole(f)}, smallest)
-	}
+	searched, err := s.search(f)
 	for _, d := range slices.Concat(searched, s.found) {
 		places = append(places, d.Box)
 	}
 	return append(places, s.rejected...), err
+}
+
+// search looks through the whole frame, if that is due.
+func (s *surveyor) search(f *codecs.Frame) ([]face.Detection, error) {
+	smallest := Filter{}.Smallest(f)
+	switch {
+	case f.PTS >= s.fineDue:
+		s.fineDue = f.PTS + fineEvery
+		smallest = min(max(smallest/2, tiniest), s.filter.Smallest(f))
+	case f.PTS < s.coarseDue || s.filter.MinFace <= smallest:
+		return nil, nil
+	}
+	s.coarseDue = f.PTS + coarseEvery
+	return search(s.networks, f, []codecs.Box{whole(f)}, smallest)
 }
 
 // faceAt returns the face that is now at about a place, by the same test as a new track's, or nil.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"mien/codecs"
-	"mien/sinks/annotate"
 	"mien/sinks/dashboard"
 	"mien/stages/detect"
 	"mien/topology/link"
@@ -81,7 +80,7 @@ func (l *Lookout) Look(f *codecs.Frame, survey detect.Survey) {
 		return
 	}
 	faces := sync.OnceValues(func() ([]codecs.SeenFace, error) { return survey(f) })
-	picture := sync.OnceValues(func() ([]byte, error) { return annotate.Preview(f) })
+	picture := sync.OnceValues(func() ([]byte, error) { return preview(f) })
 	for _, w := range due {
 		scene := l.Filter.Scene(f)
 		var facesErr, pictureErr error

@@ -103,7 +103,7 @@ function Scene({camera, stale, draft, setDraft}) {
   const flowing = isFlowing(camera) && !stale;
   const live = flowing && scene.width > 0;
   const faces = live ? (scene.faces ?? []).toSorted((a, b) => a.box.X - b.box.X) : [];
-  const notice = live ? '' : flowing ? 'Waiting for a frame' : 'No frames';
+  const notice = live ? '' : flowing ? 'Waiting for a frame' : stale || camera.state === 'unknown' ? 'No news' : 'No frames';
   return html`
     <${Frame} zones=${draft?.zones ?? zones} ...${{scene, faces, notice}}>
       ${draft && html`<${Sketch} ...${{draft, setDraft}} />`}

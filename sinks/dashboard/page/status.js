@@ -58,7 +58,7 @@ const Troubles = ({troubles, choose}) => html`
     ${troubles.map(({headline, details, camera, tone}) => html`
       <li key=${headline} class=${tone}>
         ${camera ? html`<button onClick=${() => choose(camera)}>${headline}</button>` : html`<b>${headline}</b>`}
-        ${' '}<span>${details}</span>
+        <span>${details && ` · ${details}`}</span>
       </li>`)}
   </ul>`;
 
@@ -113,8 +113,9 @@ const Cameras = ({cameras, now, chosen, choose}) => html`
 
 function Workers({cluster, now}) {
   if (!cluster) return html`<section class="workers soft">One process runs every stage, and its own broker.</section>`;
+  const label = (name, condition) => condition.since ? `${name} · ${since(condition.since, now)}` : name;
   const row = (name, condition, stages = '') => html`
-    <li key=${name}><${Badge} state=${condition.state} /><span>${name} ${since(condition.since, now)}</span><span>${stages}</span></li>`;
+    <li key=${name}><${Badge} state=${condition.state} /><span>${label(name, condition)}</span><span>${stages}</span></li>`;
   return html`
     <section class="workers">
       <h2>Broker and workers</h2>
