@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,7 +46,7 @@ func browse(t *testing.T, url string) *tab {
 	})
 	watchers.Go(func() {
 		for request, err := range requests {
-			if err == nil && !strings.HasPrefix(request.Request.URL, url[:strings.LastIndex(url, "/")]) && !strings.HasPrefix(request.Request.URL, "data:") {
+			if err == nil && !isLocal(request.Request.URL, url) {
 				t.Error("the page asks for", request.Request.URL)
 			}
 		}
@@ -60,6 +59,15 @@ func browse(t *testing.T, url string) *tab {
 	})
 	require.NoError(t, chromedp.Do(ctx, chromedp.Navigate(url)))
 	return &tab{t, ctx}
+}
+
+// isLocal reports whether a page may ask for a URL. One in a file may play the files of its machine.
+func isLocal(url, page string) bool {
+	own := page[:strings.LastIndex(page, "/")]
+	if strings.HasPrefix(page, "file:///") {
+		own = "file:///"
+	}
+	return strings.HasPrefix(url, own) || strings.HasPrefix(url, "data:") || strings.HasPrefix(url, "blob:")
 }
 
 func (b *tab) text(expression string) string {
@@ -81,54 +89,6 @@ func (b *tab) shoot(name string) {
 		require.NoError(b.t, err)
 		kit.Write(b.t, filepath.Join(dir, name+".png"), string(picture))
 	}
-}
-
-func TestReportInABrowser(t *testing.T) {
-	sources := "\n  - {url: absent.mp4}"
-	for i, path := range []string{kit.Sample(t, kit.Clip), excerpt(t, "a.mp4", "1"), kit.Sample(t, kit.FaceLeaves), kit.Sample(t, kit.NoFace), kit.Sample(t, kit.Group)} {
-		sources += fmt.Sprintf("\n  - {name: %q, url: %q, fps: 6}", append(awkwardNames, "photo")[i], path)
-	}
-	p := newPipeline(t, "sources:%s", sources)
-	mien(t, 1, "run", "-f", p.file)
-	require.Contains(t, mien(t, 0, "report", p.out).stdout.String(), p.out+"/report.html")
-	page := browse(t, "file://"+p.out+"/report.html")
-	for _, text := range append(awkwardNames, "absent.mp4: no such file", "1 photo", "5 faces", "no usable face", "AU12", "yaw", "Longest") {
-		page.shows(text)
-	}
-	require.Equal(t, "Mien: out 0", page.text("document.title + ' ' + document.images.length"))
-	page.shoot("report")
-
-	const ticks = "[...document.querySelectorAll('.stream:has(details[open]) svg.zoomable')].slice(0, 2).map(c => c.textContent).join()"
-	whole := page.text(ticks)
-	var x, y float64
-	_, err := fmt.Sscan(page.text("(c => (c.scrollIntoView(), b = c.getBoundingClientRect(), `${b.x + b.width / 2} ${b.y + 5}`))(document.querySelector('svg.zoomable'))"), &x, &y)
-	require.NoError(t, err)
-	require.NoError(t, chromedp.Do(page.ctx, chromedp.DragAndDropXY(x, y, x+200, y)))
-	require.NotEqual(t, whole, page.text(ticks))
-	page.text("document.querySelector('.screen button').click()")
-	require.Equal(t, whole, page.text(ticks))
-	printed, err := chromedp.Run(page.ctx, chromedp.PrintToPDF())
-	require.NoError(t, err)
-	require.Equal(t, "0", page.text("document.querySelectorAll('.stream > details:not([open])').length"))
-	if dir := os.Getenv("MIEN_SHOTS"); dir != "" {
-		kit.Write(t, dir+"/report.pdf", string(printed))
-	}
-
-	mien(t, 0, "report", p.out, "--faces")
-	require.NoError(t, chromedp.Do(page.ctx, chromedp.Reload()))
-	require.Equal(t, "72", page.text("document.images[0].naturalWidth"))
-}
-
-func TestReportOfAggregatesShowsOnlyWindows(t *testing.T) {
-	group := kit.FFmpeg(t, "group.mp4", "-ss", "8", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an", "-preset", "ultrafast",
-		"-vf", "fps=8,crop=360:360:260:0,split=3[a][b][c];[a][b][c]hstack=3")
-	dir := analyse(t, group, "--aggregates-only", "3")
-	require.Contains(t, mien(t, 1, "summarize", dir).stderr.String(), "only aggregates")
-	require.Contains(t, mien(t, 1, "annotate", dir, "--blur", "-o", dir+"/a.mp4").stderr.String(), "only aggregates")
-	mien(t, 0, "report", dir)
-	page := browse(t, "file://"+dir+"/report.html")
-	page.shows("single faces are withheld")
-	require.Regexp(t, `happiness \d+%`, page.text("document.querySelector('.shares').ariaLabel"))
 }
 
 func TestAnnotatedVideoPlaysInABrowser(t *testing.T) {

@@ -6,7 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"mien/codecs"
 	"mien/models/face"
@@ -53,6 +57,7 @@ func openRecording(
 
 // locate returns where a stream's file is: where it was, or else where the stream's name leads from here.
 func locate(input results.Input) string {
+	input.Path = onDisk(input.Path, input.Content)
 	if exists(input.Path) && (hasContent(input.Path, input.Content) || !hasContent(input.Stream, input.Content)) {
 		return input.Path
 	}
@@ -60,6 +65,21 @@ func locate(input results.Input) string {
 		return input.Stream
 	}
 	return cmp.Or(input.Path, input.Stream)
+}
+
+// onDisk returns the real name of a manifest's path. JSON has turned each of its bytes that is not UTF-8, as in a
+// Latin-1 name, into U+FFFD. Of several files that fit, it takes the one with the content.
+func onDisk(path string, content *codecs.Content) string {
+	if !strings.ContainsRune(path, utf8.RuneError) {
+		return path
+	}
+	pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, string(utf8.RuneError), "?").Replace(path)
+	matches, _ := filepath.Glob(pattern) // The pattern is well formed.
+	matches = slices.DeleteFunc(matches, func(match string) bool { return string([]rune(match)) != path })
+	if len(matches) == 0 {
+		return path
+	}
+	return matches[max(slices.IndexFunc(matches, func(match string) bool { return hasContent(match, content) }), 0)]
 }
 
 // hasMovedTo reports whether a path may hold a stream's file.

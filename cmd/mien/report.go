@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,16 +29,18 @@ func reportCommand() *cobra.Command {
 		Use:   "report DIR",
 		Short: "Write one HTML page about the results, which works offline",
 		Example: `  mien report results
-  mien report results -o study.html --faces`,
+  mien report results -o study.html --faces
+  mien report site --from yesterday --to today --stream lobby`,
 	}
 	output := outputFlags(command, destination.Report, "", "the HTML `file` to write, or - (default DIR/report.html)")
 	command.Flags().BoolVar(&faces, "faces", false, "show a small photo of each person, cut from its video")
-	return onResults(command, func(folder *results.Folder) error {
+	return onSelection(command, func(folder *results.Folder) error {
 		output.Path = cmp.Or(output.Path, filepath.Join(folder.Dir, "report.html"))
 		if err := checkOutputOf(folder, output); err != nil {
 			return err
 		}
-		if err := writeReport(command.Context(), folder, output, faces); err != nil {
+		options := report.Options{Find: func(input results.Input) report.Recording { return linkTo(input, output.Path) }}
+		if err := writeReport(command.Context(), folder, output, options, faces); err != nil {
 			return failed(err)
 		}
 		announce(output, fmt.Sprintf("%-12s %s", "report", output.Path))
@@ -45,41 +48,67 @@ func reportCommand() *cobra.Command {
 	})
 }
 
-func writeReport(ctx context.Context, folder *results.Folder, output *destination.File, faces bool) error {
+func writeReport(
+	ctx context.Context, folder *results.Folder, output *destination.File, options report.Options, faces bool,
+) error {
 	dir, err := filepath.Abs(folder.Dir)
 	if err != nil {
 		return err
 	}
-	var photograph report.Photographer
+	options.Title = filepath.Base(dir)
 	if faces {
 		networks, err := face.Open(inference.CPU)
 		if err != nil {
 			return err
 		}
 		defer networks.Close()
-		if photograph, err = photographer(ctx, networks, folder); err != nil {
+		if options.Photograph, err = photographer(ctx, networks, folder); err != nil {
 			return err
 		}
 	}
-	return output.Write(func(file *os.File) error { return report.Write(file, folder, filepath.Base(dir), photograph) })
+	return output.Write(func(file *os.File) error { return report.Write(file, folder, options) })
 }
 
-// photographer cuts photos only from the files that were analysed.
+// linkTo tells the page at a path where an input's file is: first by the way from the page, which holds if the two
+// are moved together, and then from the root. A file that is missing is linked all the same, as it may come back.
+func linkTo(input results.Input, page string) report.Recording {
+	path, _ := filepath.Abs(locate(input)) // It fails only without a working folder, and then there is no link.
+	page, _ = filepath.Abs(page)
+	recording := report.Recording{Path: path}
+	if input.Content != nil {
+		recording.Size = input.Content.Size
+	}
+	switch {
+	case input.Stream == "-":
+		recording.Fault = "The recording came from standard input."
+	case input.Content != nil && exists(path) && !hasContent(path, input.Content) && !input.Content.GrewInto(path):
+		recording.Fault = path + " is no longer the file that was analysed."
+	default:
+		relative, _ := filepath.Rel(filepath.Dir(page), path) // Both are absolute.
+		recording.URLs = []string{(&url.URL{Path: relative}).String(), (&url.URL{Scheme: "file", Path: path}).String()}
+	}
+	return recording
+}
+
+// photographer cuts photos only from the files that were analysed. The people of a file that is missing get none.
 func photographer(ctx context.Context, networks *face.Networks, folder *results.Folder) (report.Photographer, error) {
 	inputs, _, err := folder.Inputs()
 	return func(stream string, sightings []report.Sighting) ([][]byte, error) {
 		input, known := inputs[stream]
 		if known && input.Path == "" { // A camera's frames are gone.
-			return make([][]byte, len(sightings)), nil
+			return nil, nil
 		}
 		input.Stream = stream
 		bar := newProgress("reading the video")
 		defer bar.clear()
 		recording, err := openRecording(ctx, networks, folder, input, "", bar)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, annotate.ErrOtherVideo) {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			fmt.Fprintln(os.Stderr, "mien:", printable(stream), "is missing, so its people have no photo")
+			return nil, nil
+		case errors.Is(err, annotate.ErrOtherVideo):
 			return nil, fmt.Errorf("%w; put the right file there, or leave out --faces", err)
-		}
-		if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		return recording.portraits(ctx, sightings)

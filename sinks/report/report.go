@@ -3,102 +3,139 @@ package report
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"mien/codecs"
 	"mien/sinks/results"
 	"mien/sinks/web"
 )
 
-//go:embed report.js
-var script string
+var (
+	//go:embed page/*.js
+	scripts embed.FS
+	//go:embed page/report.css
+	style string
+)
 
-// Sighting is a face in the frame with this index.
-type Sighting struct {
-	Frame     int64
-	Box       codecs.Box
-	Landmarks []float32
+// Options says what a page shows, besides its folder's selection.
+type Options struct {
+	Title string
+	// Find returns where the page can play a file. Without it no recording is linked.
+	Find func(results.Input) Recording
+	// Photograph is nil for a page with no face pixels.
+	Photograph Photographer
 }
 
-// Photographer returns a small JPEG of each sighting in a stream, or nil for one that it cannot show.
-// The sightings are in order of frame.
-type Photographer func(stream string, sightings []Sighting) ([][]byte, error)
+// Recording is the file of a stream.
+type Recording struct {
+	// Path is for the reader, and URLs are for the browser to try in turn.
+	Path string   `json:"path"`
+	URLs []string `json:"urls"`
+	// Size is the bytes of the file that was analysed, or 0 if they are not known.
+	Size int64 `json:"size"`
+	// Fault says why there is no URL.
+	Fault string `json:"fault"`
+}
 
-// page is what report.js gets.
+// page is what the scripts get.
 type page struct {
 	Title  string      `json:"title"`
 	Labels []string    `json:"labels"`
 	Units  [][2]string `json:"units"`
+	// Values names those in a person's series, and Scales has what each was multiplied by.
+	Values []string  `json:"values"`
+	Scales []float32 `json:"scales"`
 	// ByPerson is set if the folder says whose its tracks are. Otherwise each track stands for a person.
 	ByPerson bool `json:"byPerson"`
-	// All sums up every stream, shown or not.
-	All struct {
-		Streams, Frames, Usable, People, Episodes int
-		Seconds                                   float64
-	} `json:"all"`
-	Streams []*stream `json:"streams"`
-	Photos  *stream   `json:"photos"`
+	// TimeZone is left out for the reader's own. From and To bound the selection.
+	TimeZone string    `json:"timeZone,omitempty"`
+	From     number    `json:"from"`
+	To       number    `json:"to"`
+	All      totals    `json:"all"`
+	Streams  []*stream `json:"streams"`
+	Album    *album    `json:"album"`
+	Places   []*place  `json:"places"`
 	// Faults has the first inputs that did not end well, with the cause, and FaultCount counts them all.
 	Faults     [][2]string `json:"faults"`
 	FaultCount int         `json:"faultCount"`
-	Marked     int         `json:"marked"`
 	Model      string      `json:"model"`
 	Version    string      `json:"version"`
 }
 
-// Write writes the page. It shows faces only if it is given a photographer.
-func Write(w io.Writer, folder *results.Folder, title string, photograph Photographer) (err error) {
-	g := &gathering{Folder: folder, streams: map[string]*stream{}, limit: mostBins, landmarks: photograph != nil}
-	p := page{Title: title, Labels: folder.Run.Labels, Version: codecs.Release()}
+// totals sums up every stream, shown or not.
+type totals struct {
+	Streams  int     `json:"streams"`
+	Seconds  float64 `json:"seconds"`
+	Frames   int     `json:"frames"`
+	Usable   int     `json:"usable"`
+	People   int     `json:"people"`
+	Episodes int     `json:"episodes"`
+}
+
+// Write writes the page.
+func Write(w io.Writer, folder *results.Folder, options Options) error {
+	p, err := newPage(folder, options)
+	if err != nil {
+		return err
+	}
+	var script []byte
+	for _, name := range []string{"series", "player", "streams", "album", "site", "study", "report"} {
+		text, err := scripts.ReadFile("page/" + name + ".js")
+		if err != nil {
+			return err
+		}
+		script = append(script, text...)
+	}
+	return web.Write(w, "Mien: "+options.Title, string(script), p, style)
+}
+
+func newPage(folder *results.Folder, options Options) (*page, error) {
+	g, err := gather(folder, options.Photograph != nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{
+		Title: options.Title, Labels: append([]string{}, folder.Run.Labels...), ByPerson: len(g.whose) > 0,
+		From: unix(folder.Selection.From), To: unix(folder.Selection.To), Version: codecs.Release(),
+	}
 	for _, unit := range codecs.Units {
 		p.Units = append(p.Units, [2]string{unit.Name, unit.Action})
 	}
-	if g.whose, err = folder.People(); err != nil {
-		return err
+	p.choose(g)
+	if err := p.readManifests(folder, options.Find); err != nil {
+		return nil, err
 	}
-	p.ByPerson = len(g.whose) > 0
-	steps := []func() error{g.frames, func() error { return p.readManifests(g) }}
-	if len(p.Labels) > 0 { // Empty JSON Lines files name none.
-		steps = append(steps, g.faces, g.windows)
+	if p.Places, err = readPlaces(folder); err != nil {
+		return nil, err
+	}
+	if options.Photograph != nil {
+		err = p.takePortraits(options.Photograph)
+	}
+	return p, err
+}
+
+func gather(folder *results.Folder, landmarks bool) (g *gathering, err error) {
+	g = &gathering{Folder: folder, streams: map[string]*stream{}, limit: allBins, landmarks: landmarks}
+	g.album = album{Shares: make([]int, len(folder.Run.Labels)), shown: map[string]*photo{}}
+	if g.whose, err = folder.People(); err != nil {
+		return nil, err
+	}
+	steps := []func() error{g.readFrames}
+	if len(folder.Run.Labels) > 0 { // Empty JSON Lines files name none.
+		steps = append(steps, g.readFaces, g.readWindows, g.readEpisodes)
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	g.keepLongest(func(*person) bool { return false })
-	if p.Marked, err = g.episodes(); err != nil {
-		return err
-	}
-	p.choose(g)
-	if photograph != nil {
-		if err := p.addPhotos(photograph); err != nil {
-			return err
-		}
-	}
-	return web.Write(w, "Mien: "+title, script, p)
-}
-
-func (p *page) readManifests(g *gathering) error {
-	inputs, latest, err := g.Inputs()
-	p.Model = latest.Models["expression"]
-	p.Faults = [][2]string{}
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		input := inputs[name]
-		if input.Status == codecs.Complete || input.Status == codecs.Interrupted && input.Path == "" { // which is how a camera ends
-			continue
-		}
-		p.FaultCount++
-		if len(p.Faults) < shownStreams {
-			p.Faults = append(p.Faults, [2]string{name, cmp.Or(input.Cause, string(input.Status))})
-		}
-	}
-	return err
+	return g, nil
 }
 
 // choose sums up all streams, and packs the longest with their people.
@@ -106,66 +143,69 @@ func (p *page) choose(g *gathering) {
 	streams := slices.SortedFunc(maps.Values(g.streams), func(a, b *stream) int {
 		return cmp.Or(cmp.Compare(b.Frames, a.Frames), strings.Compare(a.Name, b.Name))
 	})
-	for i, s := range append(streams, g.photos) {
+	p.All = totals{Streams: len(streams), Frames: g.album.Count, Usable: g.album.Usable}
+	for i, s := range streams {
+		p.All.Seconds += s.Seconds
 		p.All.Frames += s.Frames
 		p.All.Usable += s.Usable
 		p.All.People += s.PeopleCount
-		p.All.Episodes += s.Episodes
-		p.All.Seconds += s.End - s.Start + s.gap()
+		p.All.Episodes += s.EpisodeCount
 		if i >= shownStreams {
 			delete(g.streams, s.Name)
 		}
+		if s.PeopleCount == 1 && len(s.people) == 1 && !s.Withheld { // The person's own series says it all.
+			s.series = series{}
+		}
 	}
-	p.All.Streams = len(streams)
-	p.Photos = g.photos
+	g.album.sort()
+	p.Album = &g.album
 	p.Streams = append([]*stream{}, streams[:min(len(streams), shownStreams)]...)
 	slices.SortFunc(p.Streams, func(a, b *stream) int { return strings.Compare(a.Name, b.Name) })
+
 	g.fit(allBins)
+	p.Values, p.Scales = g.valueColumns()
 	for _, s := range p.Streams {
-		s.Series = s.series.pack(s.gap(), func(bin []float32) []float32 {
-			return append(over(bin[binFrames], bin[binUsable]), over(bin[binRead], bin[binProbabilities:]...)...)
-		})
+		s.Series = s.series.pack(p.Scales[faceProbabilities-faceBox:])
 		for _, id := range slices.Sorted(maps.Keys(s.people)) {
-			t := s.people[id]
-			t.ID = strconv.FormatInt(id, 10)
-			t.Static = 2*t.static > t.Frames
-			s.People = append(s.People, t)
-			t.Series = t.series.pack(s.gap(), personMeans)
+			person := s.people[id]
+			person.Static = 2*person.static > person.frames
+			person.Series = person.series.pack(p.Scales)
+			s.People = append(s.People, person)
 		}
 	}
 }
 
-// personMeans scales action units from 0 to 5, and angles from −125° to 125°.
-func personMeans(bin []float32) []float32 {
-	means := over(bin[0], bin[1:]...)
-	angles := len(means) - 3
-	for i := angles - len(codecs.Units); i < len(means); i++ {
-		if i < angles {
-			means[i] /= 5
-		} else {
-			means[i] = means[i]/250 + 0.5
-		}
+func (p *page) readManifests(folder *results.Folder, find func(results.Input) Recording) error {
+	inputs, latest, err := folder.Inputs()
+	if err != nil {
+		return err
 	}
-	return means
-}
-
-func (p *page) addPhotos(photograph Photographer) error {
-	for _, s := range p.Streams {
-		people := slices.DeleteFunc(slices.Clone(s.People), func(t *person) bool { return t.quality == 0 })
-		if len(people) == 0 {
+	zone, err := folder.Timezone()
+	if err != nil {
+		return err
+	}
+	if zone != time.Local {
+		p.TimeZone = zone.String()
+	}
+	p.Model = latest.Models["expression"]
+	p.Faults = [][2]string{}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		input := inputs[name]
+		camera := input.Path == ""
+		selected := folder.Selection.HasStream(name) && (camera || !folder.Selection.Timed())
+		if !selected || input.Status == codecs.Complete || camera && input.Status == codecs.Interrupted { // as a camera ends
 			continue
 		}
-		slices.SortFunc(people, func(a, b *person) int { return cmp.Compare(a.best.Frame, b.best.Frame) })
-		var sightings []Sighting
-		for _, t := range people {
-			sightings = append(sightings, t.best)
+		p.FaultCount++
+		if len(p.Faults) < shownStreams {
+			p.Faults = append(p.Faults, [2]string{name, cmp.Or(input.Cause, string(input.Status))})
 		}
-		photos, err := photograph(s.Name, sightings)
-		if err != nil {
-			return err
-		}
-		for i, t := range people {
-			t.Photo = photos[i]
+	}
+	for _, s := range p.Streams {
+		if find != nil && !s.Camera && !s.Withheld {
+			input := inputs[s.Name]
+			input.Stream = s.Name
+			s.Recording = find(input)
 		}
 	}
 	return nil

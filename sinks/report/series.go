@@ -1,97 +1,126 @@
 package report
 
 import (
+	"encoding/binary"
 	"math"
-
-	"mien/codecs"
 )
 
-// finest is the seconds in a bin of a series that has not been coarsened.
+// finest is the width in seconds of the bins of a series that has been coarsened once.
 const finest = 1.0 / 32
 
-// series has the sums of some values in bins of time. Its bins widen so that their number stays bounded.
+var nan = float32(math.NaN())
+
+// series has some values over time. At first each frame has a bin of its own. Coarsening joins the frames of
+// each stretch of some width, so that the number of bins stays bounded. Where there is no frame there is no bin.
 type series struct {
-	// size is the values in a bin, of which the first counts its rows.
-	size         int
-	start, width float64
-	sums         []float32
+	// size is the number of values.
+	size  int
+	width float64
+	bins  []bin
+	// means has size of them for each bin.
+	means []mean
 }
 
-func (s *series) bins() int { return len(s.sums) / s.size }
-
-// bin returns that of a time, after making sure that there are no more than limit.
-func (s *series) bin(pts float64, limit int) []float32 {
-	if s.width == 0 {
-		s.start, s.width = pts, finest
-	}
-	for (pts-s.start)/s.width >= float64(limit) {
-		s.coarsen()
-	}
-	i := int(max(pts-s.start, 0) / s.width)
-	if missing := (i+1)*s.size - len(s.sums); missing > 0 {
-		s.sums = append(s.sums, make([]float32, missing)...)
-	}
-	return s.sums[i*s.size:][:s.size]
+// bin lasts from the start of its first frame to the end of its last.
+type bin struct {
+	from, to float64
+	frames   int
 }
 
-// coarsen joins the bins in pairs.
-func (s *series) coarsen() {
-	joined := make([]float32, (s.bins()+1)/2*s.size)
-	for i, v := range s.sums {
-		joined[i/s.size/2*s.size+i%s.size] += v
+type mean struct{ sum, weight float32 }
+
+// add takes values at a time, which are NaN where unknown. It keeps to a limit of bins.
+func (s *series) add(at float64, values []float32, weight float32, limit int) {
+	if !s.inLastBin(at) {
+		s.shrink(limit - 1)
 	}
-	s.sums, s.width = joined, 2*s.width
-}
-
-func (s *series) shrink(limit int) {
-	for s.bins() > limit {
-		s.coarsen()
+	if !s.inLastBin(at) {
+		s.bins = append(s.bins, bin{from: at, to: math.Inf(-1)})
+		s.means = append(s.means, make([]mean, s.size)...)
 	}
-}
-
-// packed is a series for the page: each bin has a byte for each of its means, or unknown.
-type packed struct {
-	Start float64 `json:"start"`
-	Width float64 `json:"width"`
-	Bytes []byte  `json:"bytes"`
-}
-
-const unknown = 255
-
-// pack makes the bins at least as wide as the gap between frames, so that only real gaps stay empty.
-// means turns a bin into values from 0 to 1, or NaN.
-func (s *series) pack(gap float64, means func(bin []float32) []float32) packed {
-	for s.width < gap*1.01 && s.bins() > 1 {
-		s.coarsen()
+	// The values of a frame's further faces come before the frame is given its end.
+	if last := &s.bins[len(s.bins)-1]; last.to != math.Inf(1) {
+		last.frames++
+		last.to = math.Inf(1)
 	}
-	p := packed{Start: s.start, Width: s.width, Bytes: []byte{}}
-	for i := range s.bins() {
-		for _, v := range means(s.sums[i*s.size:][:s.size]) {
-			if math.IsNaN(float64(v)) {
-				p.Bytes = append(p.Bytes, unknown)
-			} else {
-				p.Bytes = append(p.Bytes, byte(250*min(max(v, 0), 1)+0.5))
-			}
+	means := s.means[len(s.means)-s.size:][:len(values)]
+	for i, v := range values {
+		if v == v { // It is not NaN.
+			means[i].sum += weight * v
+			means[i].weight += weight
 		}
 	}
-	return p
 }
 
-// over divides sums by their count.
-func over(count float32, sums ...float32) (means []float32) {
-	for _, v := range sums {
-		means = append(means, v/count)
+// endFrame says when the frame that was last added ends. It does nothing if that frame has ended.
+func (s *series) endFrame(at float64) {
+	if n := len(s.bins); n > 0 && s.bins[n-1].to == math.Inf(1) {
+		s.bins[n-1].to = at
 	}
-	return means
 }
 
-// A person's bin has its count, and then the probabilities, the action units and three angles.
-func personSize(labels int) int { return 1 + labels + len(codecs.Units) + 3 }
+func (s *series) inLastBin(at float64) bool {
+	return len(s.bins) > 0 && s.joins(s.bins[len(s.bins)-1].from, at)
+}
 
-// The values in a stream's bin, before its probabilities.
-const (
-	binFrames = iota
-	binUsable
-	binRead
-	binProbabilities
-)
+// joins reports whether a time belongs to the bin that starts at from. A clock that was set back opens no bin.
+func (s *series) joins(from, at float64) bool {
+	return at <= from || s.width > 0 && math.Floor(at/s.width) == math.Floor(from/s.width)
+}
+
+// shrink coarsens the series until it has no more bins than a limit, which must be 2 or more.
+func (s *series) shrink(limit int) {
+	for len(s.bins) > limit {
+		s.coarsen()
+	}
+}
+
+// coarsen doubles the width.
+func (s *series) coarsen() {
+	s.width = max(2*s.width, finest)
+	bins := make([]bin, 0, len(s.bins)/2+1)
+	means := make([]mean, 0, cap(bins)*s.size)
+	for i, b := range s.bins {
+		own := s.means[i*s.size:][:s.size]
+		if len(bins) == 0 || !s.joins(bins[len(bins)-1].from, b.from) {
+			bins = append(bins, b)
+			means = append(means, own...)
+			continue
+		}
+		bins[len(bins)-1].to = b.to
+		bins[len(bins)-1].frames += b.frames
+		joined := means[len(means)-s.size:]
+		for j, m := range own {
+			joined[j].sum += m.sum
+			joined[j].weight += m.weight
+		}
+	}
+	s.bins, s.means = bins, means
+}
+
+// unknown stands for NaN in a packed series.
+const unknown = -999
+
+// pack writes a series as series.js reads it. A bin is a row of whole numbers: its start and its end in
+// milliseconds, its frames, and each mean times its scale. Each is a varint of its change since the row before.
+func (s *series) pack(scales []float32) []byte {
+	packed := []byte{}
+	previous := make([]int64, 3+s.size)
+	put := func(column int, v float64) {
+		n := int64(unknown)
+		if !math.IsNaN(v) {
+			n = int64(math.Round(v))
+		}
+		packed = binary.AppendVarint(packed, n-previous[column])
+		previous[column] = n
+	}
+	for i, b := range s.bins {
+		put(0, 1000*b.from)
+		put(1, 1000*b.to)
+		put(2, float64(b.frames))
+		for j, m := range s.means[i*s.size:][:s.size] {
+			put(3+j, float64(scales[j])*float64(m.sum/m.weight))
+		}
+	}
+	return packed
+}

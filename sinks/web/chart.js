@@ -6,7 +6,7 @@
 //   lane       the height of a strip for each series, from 0 to the series' top (1). Its marks are spans drawn above it.
 //   levels     without lane, the ticks of the one scale of all series, as lines. A series' low and high make a band.
 //   height     that of the lines' plot
-//   show       writes a value
+//   show       writes a value, unless its series has a show of its own
 //   note(i)    says more of the values with this index, such as that they are means
 //   spans      stretches to shade, each with a start, an end and perhaps a colour
 function Chart(props) {
@@ -17,7 +17,7 @@ function Chart(props) {
 
   const moment = timeline.reading ?? timeline.playhead;
   const index = moment === null ? -1 : indexAt(chart, moment);
-  const value = s => moment === null ? '' : show(s.values[index] ?? NaN);
+  const value = s => moment === null ? '' : (s.show ?? show)(s.values[index] ?? NaN);
   const when = moment === null ? '' : timeline.name(chart.ends || index < 0 ? moment : chart.xs[index]);
   const caption = [when, index >= 0 && note?.(index)].filter(Boolean).join(' · ');
   const spoken = moment === null ? KEYS : [caption, ...series.map(s => `${s.name} ${value(s)}`)].join(', ');

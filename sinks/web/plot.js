@@ -86,7 +86,7 @@ function drawBackground(plot, chart) {
     fillSpan(plot, span, bbox.top, bbox.height);
   }
   ctx.fillStyle = themed('--ink');
-  eachLane(plot, chart, (s, y) => s.marks?.forEach(mark => fillSpan(plot, mark, y + 3 * uPlot.pxRatio, 3 * uPlot.pxRatio)));
+  eachLane(plot, chart, (s, y) => s.marks?.forEach(mark => fillSpan(plot, mark, y + 4 * uPlot.pxRatio, 3 * uPlot.pxRatio)));
   ctx.restore();
 }
 
@@ -94,13 +94,20 @@ function drawBackground(plot, chart) {
 function newPlot(element, current) {
   const {timeline, lane} = current();
   const own = lane ? laneOptions(current) : lineOptions(current);
-  const at = (plot, event) => plot.posToVal(event.clientX - plot.over.getBoundingClientRect().left, 'x');
   const time = {
     size: TICKS, space: timeline.ticks ? 1 : 64, gap: 2, grid: {show: false},
     values: (_plot, ticks, _axis, _space, step) => ticks.map(x => timeline.tick(x, step)),
     ...timeline.ticks ? {splits: () => timeline.ticks} : timeline.timeZone ? {} : {incrs: SECONDS},
   };
   const style = {font: '12px system-ui, sans-serif', stroke: () => themed('--soft'), ticks: {stroke: RULE, width: 1, size: 4}};
+
+  // at returns the x under the pointer. The next value starts there already if its x has the same name.
+  function at(plot, event) {
+    const {xs} = current();
+    const x = plot.posToVal(event.clientX - plot.over.getBoundingClientRect().left, 'x');
+    const next = xs[lastAtOrBefore(xs, x) + 1];
+    return next - x < 0.01 && timeline.name(next) === timeline.name(x) ? next : x;
+  }
 
   function zoomToSelection(plot) {
     const {left, width} = plot.select;
