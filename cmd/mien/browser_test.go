@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,7 +40,7 @@ func browse(t *testing.T, url string) *tab {
 	var watchers sync.WaitGroup
 	watchers.Go(func() {
 		for message, err := range messages {
-			if err == nil {
+			if err == nil && !strings.Contains(fmt.Sprint(message), "ERR_FILE_NOT_FOUND") { // A recording may be missing.
 				t.Error("the console says:", message)
 			}
 		}

@@ -29,17 +29,27 @@ func reportCommand() *cobra.Command {
 		Use:   "report DIR",
 		Short: "Write one HTML page about the results, which works offline",
 		Example: `  mien report results
-  mien report results -o study.html --faces
+  mien report results -o study.html --faces --events events.csv
   mien report site --from yesterday --to today --stream lobby`,
 	}
 	output := outputFlags(command, destination.Report, "", "the HTML `file` to write, or - (default DIR/report.html)")
 	command.Flags().BoolVar(&faces, "faces", false, "show a small photo of each person, cut from its video")
+	design := designFlags(command)
+	design.Courses = true
 	return onSelection(command, func(folder *results.Folder) error {
 		output.Path = cmp.Or(output.Path, filepath.Join(folder.Dir, "report.html"))
-		if err := checkOutputOf(folder, output); err != nil {
+		if err := checkOutputOf(folder, output, design.Sheets()...); err != nil {
 			return err
 		}
 		options := report.Options{Find: func(input results.Input) report.Recording { return linkTo(input, output.Path) }}
+		if len(design.Events) > 0 {
+			var err error
+			if options.Study, err = readStudy(folder, *design); err != nil {
+				return err
+			}
+		} else if design.Participants != "" {
+			return errors.New("--participants needs --events, as the report shows a study by its stimuli")
+		}
 		if err := writeReport(command.Context(), folder, output, options, faces); err != nil {
 			return failed(err)
 		}

@@ -293,6 +293,35 @@ func TestReportOfAggregatesWeighsWindowsByTheirFaces(t *testing.T) {
 	require.Equal(t, "0", page.text("document.querySelectorAll('video').length"))
 }
 
+func TestReportShowsAStudysStimuliAndCurves(t *testing.T) {
+	folder := synthetic.Store(t, format.Arrow, func(write func(...*codecs.Frame)) {
+		for participant, smile := range []float32{0.6, 0.7, 0.8} {
+			for i := range 120 {
+				happiness := float32(0.1)
+				if i >= 30 && i < 60 {
+					happiness = smile
+				}
+				write(synthetic.Frame(fmt.Sprint(participant, ".mp4"), i, synthetic.Face(1, codecs.Box{W: 100, H: 100}, happiness)))
+			}
+		}
+	})
+	events := kit.Write(t, t.TempDir()+"/events.csv", "stimulus,onset,offset\njoke,3,6\n<b>news</b>,8,11\n")
+	page := reportOn(t, folder.Dir, "--events", events)
+	// The deviation is 0.1, and Student's t for three is 4.30.
+	require.Contains(t, page.plot(-1, "joke").hover(1.2), "3 participants, 45% to 95%, mean 70%")
+	require.Contains(t, page.plot(-1, "joke").hover(-1.2), "mean 10%")
+	require.Contains(t, page.plot(-1, "<b>news</b>").hover(1.2), "mean 10%")
+	page.shoot("report-study")
+	page.text("(menu => (menu.value = 'p_neutral', menu.dispatchEvent(new Event('change'))))(document.querySelector('select'))")
+	require.Contains(t, page.plot(-1, "joke").hover(1.2), "mean 30%")
+
+	chart := page.plot(0, "Expressions")
+	onset, _ := chart.point(3)
+	require.InDelta(t, onset, page.number("document.querySelector('.stimuli button').getBoundingClientRect().x"), 2)
+	page.press("<b>news</b>")
+	require.Contains(t, chart.reads(), "0:08.00, neutral 90%")
+}
+
 // siteInBerlin stores three days of two cameras. The clocks go back on the second day. Each hour has a minute of
 // frames, and a visit to the till that lasts 30 s, a third of them facing the camera.
 func siteInBerlin(t *testing.T) string {

@@ -12,6 +12,7 @@ import (
 
 	"mien/codecs"
 	"mien/sinks/results"
+	"mien/sinks/study"
 	"mien/sinks/web"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	Find func(results.Input) Recording
 	// Photograph is nil for a page with no face pixels.
 	Photograph Photographer
+	// Study, unless it is nil, must have been read with its Courses.
+	Study *study.Study
 }
 
 // Recording is the file of a stream.
@@ -60,6 +63,7 @@ type page struct {
 	Streams  []*stream `json:"streams"`
 	Album    *album    `json:"album"`
 	Places   []*place  `json:"places"`
+	Curves   []curve   `json:"curves"`
 	// Faults has the first inputs that did not end well, with the cause, and FaultCount counts them all.
 	Faults     [][2]string `json:"faults"`
 	FaultCount int         `json:"faultCount"`
@@ -107,6 +111,9 @@ func newPage(folder *results.Folder, options Options) (*page, error) {
 		p.Units = append(p.Units, [2]string{unit.Name, unit.Action})
 	}
 	p.choose(g)
+	if options.Study != nil {
+		p.addStudy(options.Study, g.streams)
+	}
 	if err := p.readManifests(folder, options.Find); err != nil {
 		return nil, err
 	}

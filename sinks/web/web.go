@@ -39,7 +39,7 @@ func read(names ...string) (string, error) {
 // Write writes a page that script builds, with any styles of its own. The script finds its input in the constant
 // data, and all that this package's scripts define at hand. No other script can run on the page.
 func Write(w io.Writer, title, script string, data any, styles ...string) error {
-	shared, err := read("libraries/bundle.js", "text.js", "parts.js", "timeline.js", "plot.js", "chart.js", "elements.js", "charts.js")
+	shared, err := read("libraries/bundle.js", "text.js", "parts.js", "timeline.js", "plot.js", "chart.js")
 	if err != nil {
 		return err
 	}

@@ -31,14 +31,15 @@ function Player({stream, timeline}) {
   const [trouble, setTrouble] = useState(fault);
   const [ready, setReady] = useState(false);
   const video = useRef();
-  // origin is the browser's time for the first frame, and wanted a moment picked before that was known.
-  const state = useRef({origin: null, wanted: null}).current;
+  // origin is the browser's time for the first frame, and wanted a moment picked before the file was loaded.
+  const state = useRef({loaded: false, origin: null, wanted: null}).current;
+  const onlyOnPaper = useRef(isPrinting()).current;
 
   function jump(at, play = true) {
     timeline.set({playhead: at});
     timeline.reveal(at);
     state.wanted = [at, play];
-    if (state.origin === null) return;
+    if (!state.loaded) return;
     video.current.currentTime = state.origin + at + 0.001; // Times are rounded, and the frame before is not wanted.
     if (!play) return video.current.pause();
     video.current.play().catch(() => {}); // A pause may come first, or the browser may wait for a click.
@@ -46,8 +47,8 @@ function Player({stream, timeline}) {
   timeline.onPick = jump;
 
   function follow() {
-    if (!video.current || state.origin === null) return;
-    const at = video.current.currentTime - state.origin;
+    if (!video.current || !state.loaded) return;
+    const at = Math.max(video.current.currentTime - state.origin, 0);
     const wasInView = timeline.shows(timeline.playhead);
     timeline.set({playhead: at});
     if (wasInView) timeline.reveal(at);
@@ -60,16 +61,25 @@ function Player({stream, timeline}) {
   }
 
   function fail() {
-    state.origin = null;
+    state.loaded = false;
     setReady(false);
     setURLs(urls.slice(1));
     setTrouble(`The browser cannot find or play ${path}. If the file is there, its format is one that the browser lacks.`);
   }
 
+  // A file's own times may start anywhere, and only its first picture always tells where.
+  function findOrigin() {
+    state.origin = null;
+    video.current.requestVideoFrameCallback((_, {mediaTime}) => {
+      if (!state.wanted) state.origin = mediaTime;
+    });
+  }
+
   function loaded() {
     if (!video.current.videoWidth) return fail(); // The browser would play only the sound.
-    if (state.origin !== null) return;
-    state.origin = video.current.currentTime;
+    if (state.loaded) return;
+    state.loaded = true;
+    state.origin ??= video.current.currentTime;
     setReady(true);
     if (state.wanted) jump(...state.wanted);
   }
@@ -80,6 +90,7 @@ function Player({stream, timeline}) {
     setURLs([URL.createObjectURL(file)]);
   }
 
+  if (onlyOnPaper) return null;
   if (!urls.length) {
     return html`
       <div class="player missing screen">
@@ -90,7 +101,8 @@ function Player({stream, timeline}) {
   return html`
     <div class="player screen" style=${{'--aspect': stream.width / stream.height}}>
       <video key=${urls[0]} ref=${video} src=${urls[0]} controls playsinline preload="metadata" controlslist="nofullscreen"
-        onLoadedData=${loaded} onError=${fail} onPlay=${followWhilePlaying} onSeeked=${follow} onPause=${follow} />
+        onLoadStart=${findOrigin} onLoadedData=${loaded} onError=${fail}
+        onPlay=${followWhilePlaying} onSeeked=${follow} onPause=${follow} />
       ${ready && html`<${Boxes} stream=${stream} timeline=${timeline} />`}
     </div>`;
 }

@@ -33,6 +33,7 @@ mount(() => html`
   <${Totals} />
   <${Faults} />
   <${Site} />
+  ${CURVES.length > 0 && html`<${Curves} />`}
   <${Streams} />
   <${Album} />
   <footer>
