@@ -18,11 +18,16 @@ function roundUp(values, least) {
 const plotHeight = ({lane, series, height = 120}) => lane ? series.length * (lane + MARKS) : height;
 
 // columnsOf gives uPlot its data. A value that holds for a span becomes two points, and a null parts spans that do not meet.
-function columnsOf({xs, ends, series, lane}) {
+// A short run of spans is drawn a few pixels wide, or it would vanish.
+function columnsOf({timeline, xs, ends, series, lane}, pixels) {
+  const shortest = 3 * timeline.span / Math.max(pixels, 200);
+  let runStart = xs[0];
   const points = xs.flatMap((x, i) => {
     if (!ends) return [[x, i]];
-    const gap = xs[i + 1] > ends[i] + 1e-4;
-    return [[x, i], [gap ? ends[i] : xs[i + 1] ?? ends[i], i], ...gap ? [[ends[i], -1]] : []];
+    const end = Math.max(ends[i], runStart + shortest);
+    if (xs[i + 1] <= end + 1e-4) return [[x, i], [xs[i + 1], i]];
+    runStart = xs[i + 1];
+    return [[x, i], [end, i], [end, -1]];
   });
   const column = (values, top) => points.map(([, i]) => Number.isFinite(values[i]) ? Math.min(values[i], top) : null);
   const bounded = series.filter(s => s.low);
@@ -124,7 +129,7 @@ function newPlot(element, current) {
     axes: [time, ...own.axes].map(axis => ({...style, ...axis})),
     cursor: {x: false, y: false, points: {show: false}, drag: {x: timeline.zoomable, setScale: false, dist: 6}},
     hooks: {drawClear: [plot => drawBackground(plot, current())], setSelect: [zoomToSelection]},
-  }, columnsOf(current()), element);
+  }, [], element);
 
   plot.over.addEventListener('mousemove', event => timeline.set({reading: at(plot, event)}));
   plot.over.addEventListener('mouseleave', () => timeline.set({reading: null}));
@@ -158,7 +163,8 @@ function usePlot(chart) {
       state.plot.destroy();
     };
   }, [timeline, shape]);
-  useLayoutEffect(() => state.plot.setData(columnsOf(chart), false), [xs, series]);
+  useLayoutEffect(() => void state.plot.setData(columnsOf(chart, element.current.clientWidth), false),
+    [timeline, shape, xs, series, timeline.span.toPrecision(2)]);
   useLayoutEffect(() => void draw(), [timeline, shape, xs, series, spans, String(levels), timeline.from, timeline.to, isPrinting()]);
   return element;
 }

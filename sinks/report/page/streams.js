@@ -39,7 +39,9 @@ function PersonCharts({person, episodes, timeline, spans}) {
     };
   }, [person]);
   const shared = {bins, timeline, spans};
+  const brief = person.end - person.start < (timeline.whole[1] - timeline.whole[0]) / 4;
   return html`
+    ${brief && html`<button class="screen" onClick=${() => timeline.show(person.start, person.end)}>Zoom to their time in view</button>`}
     <${BinChart} ...${shared} title="Expressions" series=${expressions} lane=${20} />
     ${units.length > 0 && html`
       <${BinChart} ...${shared} title="Action units, 0 to 5" series=${units} lane=${11} show=${v => fixed(v, 1)} />`}
