@@ -138,6 +138,7 @@ func TestTrialQualityIsFairInDimLight(t *testing.T) {
 		t.Logf("at %v of the light: %.0f usable faces are read otherwise than in full light", light, wrong)
 		if light >= 1.0/4 {
 			require.Greater(t, slices.Min(shares), 0.85)
+			require.Less(t, wrong, 0.06*float64(len(clean)))
 		}
 	}
 }

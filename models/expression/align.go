@@ -2,6 +2,7 @@ package expression
 
 import (
 	"math/cmplx"
+	"slices"
 
 	"mien/codecs"
 	"mien/models/imaging"
@@ -47,7 +48,17 @@ func cutGrey(picture *codecs.Picture, toFrame codecs.Affine, size int) (codecs.P
 		}
 	}
 	imaging.ToFullRange(grey, picture.Colour)
+	brighten(grey)
 	return grey, nil
+}
+
+// brighten scales the greys of a dim face up to those of the faces that models learn from. A model takes a faint
+// smile for none.
+func brighten(grey codecs.Plane) {
+	const bright, mostGain = 200, 16
+	if brightest := float64(slices.Max(grey.Pix)); brightest < bright {
+		imaging.Relight(grey, 1, min(bright/brightest, mostGain))
+	}
 }
 
 // anchorsOf returns the centres of a face's eyes and mouth, in pixels of the frame.

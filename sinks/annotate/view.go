@@ -44,7 +44,7 @@ func View(f *codecs.Frame, toView codecs.Affine, width, height int) (gocv.Mat, e
 
 // Portrait returns a small JPEG of a face in a frame.
 func Portrait(f *codecs.Frame, box codecs.Box) ([]byte, error) {
-	const side, fine = 72, 4
+	const side, fine = 192, 3
 	zoom := fine * side / (1.3 * max(box.W, box.H))
 	centre := box.Centre()
 	aboutCentre := codecs.Shift(-centre.X, -centre.Y).Then(codecs.Scaling(zoom, zoom))
