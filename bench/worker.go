@@ -67,7 +67,7 @@ func (b Bench) start(ctx context.Context, given orders) *share {
 	}()
 	s.stop = func() {
 		stop()
-		for range s.ended { //nolint:revive // It only waits.
+		for range s.ended { // It only waits.
 		}
 	}
 	return s

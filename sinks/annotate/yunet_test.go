@@ -110,7 +110,8 @@ func (a *audit) add(path string, angle float64) {
 	output := filepath.Join(cmp.Or(os.Getenv("MIEN_BLURRED"), t.TempDir()), filepath.Base(path)+".mp4")
 	p := painter{covers: newCovers(tracks)}
 	var hidden [][]codecs.Box
-	for frame := range videoAt(t, path) {
+	for frame, err := range videoAt(t, path) {
+		require.NoError(t, err)
 		if p.encoder == nil {
 			p.width, p.height = even(frame.Width), even(frame.Height)
 			p.encoder, err = video.NewEncoder(output, video.ForBrowsers, p.width, p.height)
@@ -132,7 +133,8 @@ func (a *audit) add(path string, angle float64) {
 	}
 	require.NoError(t, p.encoder.Finish())
 
-	for frame := range videoAt(t, output) {
+	for frame, err := range videoAt(t, output) {
+		require.NoError(t, err)
 		for _, face := range a.find(frame, codecs.Rotation(-angle)) {
 			if share(face, frame, hidden[frame.Index]) < enough {
 				a.left = append(a.left, describe(path, frame, face))
