@@ -165,6 +165,12 @@ func TestReportReadsEachFrameAndPlaysTheRecording(t *testing.T) {
 	}
 	first := slices.IndexFunc(faces, func(face kit.Row) bool { return face.Num("pts") > 9.2 && face.Num("quality") >= codecs.GoodQuality })
 
+	if unusable := slices.IndexFunc(faces, func(face kit.Row) bool { return face.Num("quality") < codecs.GoodQuality }); unusable >= 0 {
+		page.text(chart.element + ".focus()")
+		page.do(chromedp.KeyEvent(kb.Home + strings.Repeat(kb.ArrowRight, unusable)))
+		require.Contains(t, chart.reads(), "the face is not usable, neutral –")
+	}
+
 	from, y := chart.point(faces[first].Num("pts") - 1)
 	to, _ := chart.point(faces[first].Num("pts") + 1)
 	page.do(chromedp.DragAndDropXY(from, y, to, y))

@@ -32,11 +32,7 @@ type mean struct{ sum, weight float32 }
 // add takes values at a time, which are NaN where unknown. It keeps to a limit of bins.
 func (s *series) add(at float64, values []float32, weight float32, limit int) {
 	if !s.inLastBin(at) {
-		s.shrink(limit - 1)
-	}
-	if !s.inLastBin(at) {
-		s.bins = append(s.bins, bin{from: at, to: math.Inf(-1)})
-		s.means = append(s.means, make([]mean, s.size)...)
+		s.open(at, limit)
 	}
 	// The values of a frame's further faces come before the frame is given its end.
 	if last := &s.bins[len(s.bins)-1]; last.to != math.Inf(1) {
@@ -50,6 +46,27 @@ func (s *series) add(at float64, values []float32, weight float32, limit int) {
 			means[i].weight += weight
 		}
 	}
+}
+
+// open makes sure that the last bin is that of a time.
+func (s *series) open(at float64, limit int) {
+	for len(s.bins) >= limit {
+		s.coarsen()
+	}
+	if s.inLastBin(at) {
+		return
+	}
+	if len(s.bins) == cap(s.bins) { // Left to itself, append would copy the means many more times.
+		s.reserve(min(2*len(s.bins)+8, limit))
+	}
+	s.bins = append(s.bins, bin{from: at})
+	s.means = append(s.means, make([]mean, s.size)...)
+}
+
+// reserve leaves room for just so many bins.
+func (s *series) reserve(bins int) {
+	s.bins = append(make([]bin, 0, bins), s.bins...)
+	s.means = append(make([]mean, 0, bins*s.size), s.means...)
 }
 
 // endFrame says when the frame that was last added ends. It does nothing if that frame has ended.
@@ -68,18 +85,20 @@ func (s *series) joins(from, at float64) bool {
 	return at <= from || s.width > 0 && math.Floor(at/s.width) == math.Floor(from/s.width)
 }
 
-// shrink coarsens the series until it has no more bins than a limit, which must be 2 or more.
+// shrink coarsens the series until it has no more bins than a limit, and frees the room for more.
 func (s *series) shrink(limit int) {
 	for len(s.bins) > limit {
 		s.coarsen()
+	}
+	if cap(s.bins) > limit {
+		s.reserve(limit)
 	}
 }
 
 // coarsen doubles the width.
 func (s *series) coarsen() {
 	s.width = max(2*s.width, finest)
-	bins := make([]bin, 0, len(s.bins)/2+1)
-	means := make([]mean, 0, cap(bins)*s.size)
+	bins, means := s.bins[:0], s.means[:0]
 	for i, b := range s.bins {
 		own := s.means[i*s.size:][:s.size]
 		if len(bins) == 0 || !s.joins(bins[len(bins)-1].from, b.from) {

@@ -100,7 +100,7 @@ function newPlot(element, current) {
   const {timeline, lane} = current();
   const own = lane ? laneOptions(current) : lineOptions(current);
   const time = {
-    size: TICKS, space: timeline.ticks ? 1 : 64, gap: 2, grid: {show: false},
+    size: TICKS, space: timeline.ticks ? 1 : 56, gap: 2, grid: {show: false},
     values: (_plot, ticks, _axis, _space, step) => ticks.map(x => timeline.tick(x, step)),
     ...timeline.ticks ? {splits: () => timeline.ticks} : timeline.timeZone ? {} : {incrs: SECONDS},
   };

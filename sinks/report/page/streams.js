@@ -18,9 +18,14 @@ function Fold({id, summary, open: openAtFirst, children}) {
 }
 
 // BinChart is a chart of an unpacked series, which says so where a value is a mean.
-function BinChart({bins: {xs, ends, frames}, unit = 'frame', ...chart}) {
+function BinChart({bins: {xs, ends, frames, values}, unit = 'frame', ...chart}) {
   const span = i => `${chart.timeline.name(xs[i])} to ${chart.timeline.name(ends[i])}`;
-  const note = i => (frames[i] > 1 || unit !== 'frame') && `mean of ${plural(frames[i], unit)}, ${span(i)}`;
+
+  function note(i) {
+    if (Number.isNaN(values[PROBABILITIES[0]][i])) return 'the face is not usable';
+    return (frames[i] > 1 || unit !== 'frame') && `mean of ${plural(frames[i], unit)}, ${span(i)}`;
+  }
+
   return html`<${Chart} xs=${xs} ends=${ends} note=${note} ...${chart} />`;
 }
 
