@@ -16,9 +16,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2  # type: ignore[import-not-found]
+import cv2
 import numpy as np
-from mediapipe.python.solutions.face_mesh import FaceMesh  # type: ignore[import-not-found]
+from mediapipe.python.solutions.face_mesh import FaceMesh
 from numpy.typing import NDArray
 
 POINTS = 468
