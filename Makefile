@@ -13,7 +13,7 @@ FAILED = echo '{"Action":"fail","Package":"mien"}' >>$@
 TEST_LOGS := $(DEPS)/tests.json $(DEPS)/race-tests.json
 
 # The packages whose tests run under the race detector.
-CONCURRENT := ./topology/... ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live mqtt outbox subject)
+CONCURRENT := $(addprefix ./topology/,. delivery ingest link monitor worker) ./stages/... ./codecs/video ./models/inference $(addprefix ./sinks/,files flight live mqtt outbox subject)
 
 # The environment's CONDA does not count: on GitHub's runners it names a folder.
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
@@ -93,12 +93,12 @@ test: lint $(TEST_LOGS)
 	go tool gotestsum --raw-command -- cat $(TEST_LOGS)
 	@! grep -q '"Action":"fail"' $(TEST_LOGS)
 
-# cmd/mien takes the longest, and so goes first. A failure waits in the log until all have run.
+# lint has go vet. cmd/mien takes the longest, and so goes first. A failure waits in the log until all have run.
 $(DEPS)/tests.json: build $(DEMO) $(TOOLS)/ready
-	go test -json -timeout 20m ./cmd/mien $$(go list ./... | grep -vxF "$$(go list ./cmd/mien $(CONCURRENT))") >$@ || $(FAILED)
+	go test -json -vet=off -timeout 3h ./cmd/mien $$(go list ./... | grep -vxF "$$(go list ./cmd/mien $(CONCURRENT))") >$@ || $(FAILED)
 
 $(DEPS)/race-tests.json: build $(DEMO) $(TOOLS)/ready
-	go test -json -race -parallel 8 $(CONCURRENT) >$@ || $(FAILED)
+	go test -json -vet=off -race -timeout 3h -parallel 8 $(CONCURRENT) >$@ || $(FAILED)
 
 lint: build $(TOOLS)/ready $(TOOLS)/bin/golangci-lint
 	go vet ./...
@@ -107,7 +107,7 @@ lint: build $(TOOLS)/ready $(TOOLS)/bin/golangci-lint
 	ruff format --check .
 	mypy bench models $(wildcard python/mien)
 
-# The long fault trials of docs/operations.md.
+# The long fault trials of docs/operations.md. MIEN_TRIALS=long make test also runs the long tests of accuracy.
 trials: build $(DEMO) $(TOOLS)/ready
 	MIEN_TRIALS=long go test -count=1 -timeout 60m -v -run '^TestTrial' ./cmd/mien
 
@@ -197,7 +197,7 @@ $(TOOLS)/ready: .ci/tools.yml .ci/requirements.txt $(ENV)/ready
 
 # It must be built by a Go as new as the project's, and conda-forge's is older.
 $(TOOLS)/bin/golangci-lint: $(TOOLS)/ready
-	CGO_ENABLED=0 GOBIN=$(@D) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	touch $@
 
 $(DEPS)/peers/ready:

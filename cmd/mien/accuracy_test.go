@@ -28,6 +28,7 @@ import (
 // These tests hold the whole pipeline to public data. With -v they print the figures of docs/models.md.
 
 func TestAccuracyOnFERPlus(t *testing.T) {
+	kit.NeedLong(t)
 	set, err := dataset.FERPlus(kit.Data(t, "fer2013"))
 	require.NoError(t, err)
 	require.Equal(t, []int{25060, 3199, 3153}, []int{len(set.Train), len(set.Validation), len(set.Test)})
@@ -37,9 +38,8 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 
 	pictures := t.TempDir()
 	path := func(i int) string { return fmt.Sprintf("%s/%d.bmp", pictures, i) }
-	every, pasted := times(10, 1), 0.0
-	for i := 0; i < len(set.Test); i, pasted = i+every, pasted+1 {
-		paste(t, set.Test[i].Face, path(i))
+	for i, sample := range set.Test {
+		paste(t, sample.Face, path(i))
 	}
 	found := kit.By[string](faces(t, pictures), "stream")
 
@@ -56,9 +56,9 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 	}
 	n := float64(len(set.Test))
 	t.Logf("model alone %.2f%% of %.0f; through mien run %.1f%% get an expression, and on those %.2f%% against %.2f%% alone",
-		100*right/n, n, 100*read/pasted, 100*rightThrough/read, 100*rightAlone/read)
+		100*right/n, n, 100*read/n, 100*rightThrough/read, 100*rightAlone/read)
 	require.GreaterOrEqual(t, right/n, 0.86)
-	require.GreaterOrEqual(t, read/pasted, 0.88)
+	require.GreaterOrEqual(t, read/n, 0.91)
 	require.InDelta(t, rightAlone/read, rightThrough/read, 0.02)
 }
 

@@ -120,13 +120,12 @@ func TestEpisodesOfTheDemoClip(t *testing.T) {
 }
 
 func TestEpisodesDoNotDependOnTheFrameRate(t *testing.T) {
+	kit.NeedLong(t)
 	clips := []string{"videos/expressions-360p.mp4", "videos/face-then-none-hevc.mov", "videos/one-face-720p.mp4",
-		"videos/three-faces-720p.mp4", "videos/two-children-720p.mp4", "videos/talker-2.mpg", "videos/talker-3.mpg"}
+		"videos/three-faces-720p.mp4", "videos/two-children-720p.mp4", "videos/talker-2.mpg", "videos/talker-3.mpg",
+		"videos/five-faces-720p.mp4", "videos/small-face-signing.mkv", "videos/two-heads-turning.gif"}
 	for _, emotion := range []string{"ANG", "DIS", "FEA", "HAP", "NEU", "SAD"} {
 		clips = append(clips, "crema-d/1001_DFA_"+emotion+"_XX.flv")
-	}
-	if kit.Long() {
-		clips = append(clips, "videos/five-faces-720p.mp4", "videos/small-face-signing.mkv", "videos/two-heads-turning.gif")
 	}
 	var episodes [2][]kit.Row
 	slower := []string{"--fps", "10"}
@@ -135,15 +134,20 @@ func TestEpisodesDoNotDependOnTheFrameRate(t *testing.T) {
 		slower = append(slower, kit.Data(t, clip))
 	}
 	episodes[1] = kit.Rows(t, analyse(t, slower...), "episodes")
-	var long, matched float64
+	var long, matched, seconds, shared float64
 	for i, these := range episodes {
 		for _, a := range these {
+			alike := slices.DeleteFunc(slices.Clone(episodes[1-i]), func(b kit.Row) bool {
+				return a["stream"] != b["stream"] || a["emotion"] != b["emotion"]
+			})
 			twin := func(b kit.Row) bool {
-				return a["stream"] == b["stream"] && a["emotion"] == b["emotion"] && max(math.Abs(a.Num("start")-b.Num("start")), math.Abs(a.Num("end")-b.Num("end"))) <= 0.2
+				return max(math.Abs(a.Num("start")-b.Num("start")), math.Abs(a.Num("end")-b.Num("end"))) <= 0.2
 			}
+			seconds += a.Num("end") - a.Num("start")
+			shared += secondsWithin(a, alike)
 			if a.Num("end")-a.Num("start") >= 1 {
 				long++
-				if slices.ContainsFunc(episodes[1-i], twin) {
+				if slices.ContainsFunc(alike, twin) {
 					matched++
 				} else {
 					t.Logf("no twin: %v", kit.Without([]kit.Row{a}, "run", "time"))
@@ -152,7 +156,19 @@ func TestEpisodesDoNotDependOnTheFrameRate(t *testing.T) {
 		}
 	}
 	t.Logf("%.0f of %.0f episodes of a second or more have a twin within 0.2 s at the other rate", matched, long)
-	require.GreaterOrEqual(t, matched/long, 0.8)
+	// One smile that fades slowly decides up to four twins, and so their count is only a coarse check.
+	t.Logf("%.1f%% of the episodes' %.0f s lie in an episode of the other rate", 100*shared/seconds, seconds)
+	require.GreaterOrEqual(t, shared/seconds, 0.9)
+	require.GreaterOrEqual(t, matched/long, 0.6)
+}
+
+// secondsWithin returns how much of an episode lies within any of some others.
+func secondsWithin(episode kit.Row, others []kit.Row) (seconds float64) {
+	const step = 0.01
+	for pts := episode.Num("start"); pts < episode.Num("end"); pts += step {
+		seconds += step * count(slices.ContainsFunc(others, func(o kit.Row) bool { return o.Num("start") <= pts && pts < o.Num("end") }))
+	}
+	return seconds
 }
 
 // photo returns a picture as I420, at side×side pixels.
@@ -179,12 +195,11 @@ func blended(t *testing.T, from, to []byte, side, frames int) string {
 }
 
 func TestTrialBlendedSmiles(t *testing.T) {
+	kit.NeedLong(t)
 	london := kit.Data(t, "london")
 	smiles, right, readable := kit.By[string](faces(t, london+"/smiling"), "stream"), map[int]float64{}, 0.0
 	for _, name := range people(t) {
-		// A slight smile is borderline once blended. Only the whole set has enough people for a share of misses.
-		smile := smiles[london+"/smiling/"+name][0]
-		if smile.Text("emotion") != "happiness" || !kit.Long() && smile.Num("p_happiness") < 0.8 {
+		if smiles[london+"/smiling/"+name][0].Text("emotion") != "happiness" {
 			continue
 		}
 		readable++
@@ -231,6 +246,7 @@ func changes(rows []kit.Row, column string) (n float64) {
 }
 
 func TestSmoothingOnRealClips(t *testing.T) {
+	kit.NeedLong(t)
 	var raw, smooth float64
 	for name, rows := range kit.By[string](faces(t, kit.Data(t, "videos")), "stream") {
 		for _, track := range kit.By[float64](slices.DeleteFunc(rows, func(r kit.Row) bool { return r["emotion"] == nil }), "track") {

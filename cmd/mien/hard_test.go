@@ -59,9 +59,10 @@ func TestCutOffFaceIsNotUsableOrIsRight(t *testing.T) {
 // TestTrialUsableFacesOfChangedClipsAreRight holds each frame of a changed clip to the same frame of the
 // clip itself, wherever the clip's own reading is confident.
 func TestTrialUsableFacesOfChangedClipsAreRight(t *testing.T) {
+	kit.NeedLong(t)
 	clips := []string{"talker-3.mpg", "face-then-none-hevc.mov", "talker-1.mpg", "talker-2.mpg", "small-face-signing.mkv"}
 	var frames, right, wrong float64
-	for _, name := range clips[:times(1, len(clips))] {
+	for _, name := range clips {
 		clip := kit.Data(t, "videos/"+name)
 		truth := faces(t, clip, "--duration", "2.3s")
 		x, y, w, h := mean(truth, "x"), mean(truth, "y"), mean(truth, "w"), mean(truth, "h")

@@ -44,6 +44,7 @@ func score(rows []kit.Row, stretches []stretch, want bool) (right, seconds float
 }
 
 func TestTrialSpeaking(t *testing.T) {
+	kit.NeedLong(t)
 	// The thresholds were chosen on the first list, and not on the second.
 	for name, talks := range map[string][]talk{
 		"chosen on": {

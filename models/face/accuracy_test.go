@@ -158,11 +158,10 @@ func (p path) gap(upper, lower int) (correlation, ofMesh, ofFollower float64) {
 }
 
 func TestAccuracyOfFollowing(t *testing.T) {
-	clips := []string{"expressions-360p.mp4", "talker-1.mpg", "talker-2.mpg", "talker-3.mpg"}
-	if kit.Long() {
-		clips = append(clips, "one-face-720p.mp4", "two-children-720p.mp4", "three-faces-720p.mp4", "five-faces-720p.mp4",
-			"small-face-signing.mkv", "two-heads-turning.gif", "two-walking.gif", "face-then-none-hevc.mov")
-	}
+	kit.NeedLong(t)
+	clips := []string{"expressions-360p.mp4", "talker-1.mpg", "talker-2.mpg", "talker-3.mpg",
+		"one-face-720p.mp4", "two-children-720p.mp4", "three-faces-720p.mp4", "five-faces-720p.mp4",
+		"small-face-signing.mkv", "two-heads-turning.gif", "two-walking.gif", "face-then-none-hevc.mov"}
 	f := openFitters(t)
 	var distances, eyes, lips, frames []float64
 	var jitters [2][]float64

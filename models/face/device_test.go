@@ -15,6 +15,7 @@ import (
 )
 
 func TestWebGPUMatchesTheCPUInBatches(t *testing.T) {
+	kit.NeedLong(t)
 	kit.SoftwareGPU(t)
 	frame, err := decode.OneFrame(t.Context(), kit.Sample(t, kit.Group), 0)
 	require.NoError(t, err)

@@ -147,6 +147,7 @@ func TestFollowerTellsTheHardCases(t *testing.T) {
 }
 
 func TestAccuracyOfTheFollowerOnHardCases(t *testing.T) {
+	kit.NeedLong(t)
 	paths, err := filepath.Glob(kit.Data(t, "london") + "/*/*.jpg")
 	require.NoError(t, err)
 	f, cases := openFitters(t), tally{}

@@ -132,6 +132,7 @@ func TestSVMOnAFineTunedResNetAndAHistogram(t *testing.T) {
 }
 
 func TestEveryRecipeLearns(t *testing.T) {
+	kit.NeedLong(t)
 	for _, method := range train.Methods {
 		if method.LastLayer { // It needs a model to start from, and has tests of its own.
 			continue

@@ -22,7 +22,9 @@ func TestPagesAreKnownByTheirHeads(t *testing.T) {
 		var page strings.Builder
 		require.NoError(t, web.Write(&page, title, "", nil))
 		require.Regexp(t, generator, page.String()[:200])
-		for _, content := range []string{page.String(), generator.ReplaceAllString(page.String(), "")} {
+		// Release 0.1.0 named no generator, and let a page have fewer pictures.
+		released := strings.Replace(generator.ReplaceAllString(page.String(), ""), "img-src 'self' data: blob:;", "img-src data:;", 1)
+		for _, content := range []string{page.String(), released} {
 			kit.Write(t, path, content)
 			require.Equal(t, isReport, Report.Own(path), title)
 			require.Equal(t, !isReport, Comparison.Own(path), title)
