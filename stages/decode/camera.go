@@ -118,7 +118,10 @@ func (c *Camera) reconnected(next item) {
 // picture is released.
 func (c *Camera) take(ctx context.Context, next item) *codecs.Frame {
 	c.receiver.bytes.Add(-int64(next.packet.Size()))
-	c.lost = c.lost || next.number != c.last.number+1
+	if next.number != c.last.number+1 { // The queue was full, and what it dropped may have held key frames.
+		c.lost = true
+		c.fed = next.arrival
+	}
 	footage := min(next.arrival.Sub(c.last.arrival), stale)
 	c.last = next
 	c.held++

@@ -74,14 +74,16 @@ func TestCameraThatTurnsToGarbageGoesDown(t *testing.T) {
 
 func TestCameraIsUpWhileNobodyTakesItsFrames(t *testing.T) {
 	clip := newFootage(t, "2")
-	synctest.Test(t, func(t *testing.T) {
-		v := newViewer(t, Live{Connect: connections(clip.live(math.MaxInt))})
-		time.Sleep(2 * keyPatience)
-		require.Equal(t, Up, v.Counts.Health().State)
-		v.watch(10*time.Second, 0)
-		require.NotContains(t, v.log.String(), "camera is down")
-		require.Positive(t, v.finish().analysed)
-	})
+	for late := range 3 { // The first packet after the stall may or may not be a key frame.
+		synctest.Test(t, func(t *testing.T) {
+			v := newViewer(t, Live{Connect: connections(clip.live(math.MaxInt))})
+			time.Sleep(2*keyPatience + time.Duration(late)*interval + interval/2)
+			require.Equal(t, Up, v.Counts.Health().State)
+			v.watch(10*time.Second, 0)
+			require.NotContains(t, v.log.String(), "camera is down")
+			require.Positive(t, v.finish().analysed)
+		})
+	}
 }
 
 func TestRefusedPasswordLocksNoAccount(t *testing.T) {
