@@ -95,7 +95,7 @@ test: lint $(TEST_LOGS)
 
 # lint has go vet. cmd/mien takes the longest, and so goes first. A failure waits in the log until all have run.
 $(DEPS)/tests.json: build $(DEMO) $(TOOLS)/ready
-	go test -json -vet=off -timeout 3h ./cmd/mien $$(go list ./... | grep -vxF "$$(go list ./cmd/mien $(CONCURRENT))") >$@ || $(FAILED)
+	go test -json -vet=off -timeout 3h -parallel 3 ./cmd/mien $$(go list ./... | grep -vxF "$$(go list ./cmd/mien $(CONCURRENT))") >$@ || $(FAILED)
 
 $(DEPS)/race-tests.json: build $(DEMO) $(TOOLS)/ready
 	go test -json -vet=off -race -timeout 3h -parallel 8 $(CONCURRENT) >$@ || $(FAILED)

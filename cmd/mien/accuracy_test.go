@@ -83,6 +83,7 @@ func paste(t *testing.T, face codecs.Plane, path string) {
 }
 
 func TestAccuracyOnLondon(t *testing.T) {
+	t.Parallel()
 	london := kit.Data(t, "london")
 	photos := kit.By[string](faces(t, london), "stream")
 	require.Len(t, photos, 204)
@@ -115,6 +116,7 @@ func TestAccuracyOnLondon(t *testing.T) {
 }
 
 func TestAccuracyOfLandmarks(t *testing.T) {
+	t.Parallel()
 	dir := kit.Data(t, "dlib-faces")
 	photos := kit.By[string](faces(t, dir), "stream")
 	var errors []float64
@@ -158,6 +160,7 @@ func TestAccuracyOfLandmarks(t *testing.T) {
 }
 
 func TestAccuracyOfHeadPose(t *testing.T) {
+	t.Parallel()
 	// The follower was trained on the first four people. On the others, Google's mesh is off by 6.65° and 10.24°.
 	all, err := filepath.Glob(kit.Data(t, "pointing04") + "/person0[5-8]*.jpg")
 	require.NoError(t, err)
@@ -186,6 +189,7 @@ func TestAccuracyOfHeadPose(t *testing.T) {
 }
 
 func TestAccuracyOfTracks(t *testing.T) {
+	t.Parallel()
 	for _, clip := range []struct {
 		name string
 		// yunet is the number of faces that YuNet finds at 640 pixels; people stay in view throughout.

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnnotatedVideoKeepsTheSourcesTiming(t *testing.T) {
+	t.Parallel()
 	uneven := excerpt(t, "uneven.mkv", "3", "-vf", "select='lt(n,10)+not(mod(n,7))',transpose=clock", "-fps_mode", "vfr")
 	phone := kit.FFmpeg(t, "phone.mp4", "-display_rotation", "90", "-i", uneven, "-c", "copy")
 	dir, drawn := analyse(t, phone, "--gaze"), t.TempDir()+"/-%d: a.mp4"
@@ -28,6 +29,7 @@ func TestAnnotatedVideoKeepsTheSourcesTiming(t *testing.T) {
 
 // The face slides into the frame, and only one frame of each second is analysed.
 func TestBlurHidesAFaceOnEveryFrame(t *testing.T) {
+	t.Parallel()
 	clip := excerpt(t, "slides.mp4", "2", "-vf", "fps=12,scale=320:180,pad=1600:180:400:0,crop=400:180:'t*280':0")
 	require.Greater(t, readable(t, clip), 10)
 	hidden, frames := t.TempDir()+"/hidden.mp4", t.TempDir()
@@ -38,6 +40,7 @@ func TestBlurHidesAFaceOnEveryFrame(t *testing.T) {
 }
 
 func TestBlurHidesTheFacesThatZonesLeftOut(t *testing.T) {
+	t.Parallel()
 	photo := kit.FFmpeg(t, "group.png", "-i", kit.Sample(t, kit.Group), "-vf", "scale=480:-2")
 	p := newPipeline(t, "sources: [{url: %q, zones: {watch: [[[0, 0], [0.3, 0], [0.3, 1], [0, 1]]]}}]", photo)
 	mien(t, 0, "run", "-f", p.file)
@@ -59,6 +62,7 @@ func readable(t *testing.T, path string) (count int) {
 }
 
 func TestChangeOfSizeInMidStream(t *testing.T) {
+	t.Parallel()
 	joined := ""
 	for _, size := range []string{"640x360", "320x180", "1280x720"} {
 		joined += kit.Read(t, excerpt(t, "part.h264", "0.5", "-s", size))

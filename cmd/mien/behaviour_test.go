@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,9 +26,8 @@ func mean(rows []kit.Row, column string) float64 { return stat.Mean(kit.Column(r
 // analysed returns the folder of a run with --gaze on a clip of the data sets. Tests share it, and only read it.
 func analysed(t *testing.T, clip string) string {
 	path, dir := kit.Data(t, clip), filepath.Join(clipResults.dir, ".clips", clip, "results")
-	if _, err := os.Stat(dir); err != nil {
-		mien(t, 0, "run", path, "--gaze", "-o", dir)
-	}
+	once, _ := clipResults.others.LoadOrStore(clip, new(sync.Once))
+	once.(*sync.Once).Do(func() { mien(t, 0, "run", path, "--gaze", "-o", dir) })
 	return dir
 }
 
@@ -42,6 +42,7 @@ func people(t *testing.T) (names []string) {
 }
 
 func TestSmileAndGazeOnLondon(t *testing.T) {
+	t.Parallel()
 	london := kit.Data(t, "london")
 	photos := kit.By[string](faces(t, london, "--gaze"), "stream")
 	higher, off := 0.0, []float64(nil)
@@ -71,6 +72,7 @@ func (s spans) of(rows []kit.Row) (within []kit.Row) {
 }
 
 func TestBlinksAndSpeech(t *testing.T) {
+	t.Parallel()
 	found, all := 0.0, 0.0
 	for name, labels := range map[string]struct{ blinks, half, shut, parted, closed spans }{
 		"talker-1.mpg":         {spans{{43, 44}, {50, 53}}, nil, nil, spans{{18, 20}, {36, 37}, {49, 51}}, spans{{0, 10}, {23, 25}, {56, 74}}},
@@ -107,6 +109,7 @@ func TestBlinksAndSpeech(t *testing.T) {
 }
 
 func TestEpisodesOfTheDemoClip(t *testing.T) {
+	t.Parallel()
 	// Her brows knit within the first second. She weeps until 5.7 s, looks up, and smiles from about 9.7 s to the end.
 	episodes := kit.By[string](kit.Rows(t, undisturbed(t), "episodes"), "emotion")
 	require.Len(t, episodes["sadness"], 1)
@@ -221,6 +224,7 @@ func TestTrialBlendedSmiles(t *testing.T) {
 }
 
 func TestHeldPhotoIsStillAndStatic(t *testing.T) {
+	kit.NeedLong(t)
 	const shaken = "scale=480:480,rotate=0.003*sin(5*t),crop=440:440:20+2*sin(7*t):20+2*sin(4*t+1):exact=1,format=yuv420p,noise=alls=10:allf=t"
 	dir := analyse(t, kit.FFmpeg(t, "held.mp4", "-loop", "1", "-framerate", "15", "-t", "60", "-i", kit.Data(t, "london/neutral/002.jpg"), "-vf", shaken, "-preset", "ultrafast"))
 	rows := kit.Rows(t, dir, "faces")
@@ -259,6 +263,7 @@ func TestSmoothingOnRealClips(t *testing.T) {
 }
 
 func TestSmoothingFollowsARealChange(t *testing.T) {
+	t.Parallel()
 	rows := kit.Rows(t, undisturbed(t), "faces")
 	settles := func(column string) float64 {
 		for i := range slices.Backward(rows) {
@@ -273,6 +278,7 @@ func TestSmoothingFollowsARealChange(t *testing.T) {
 }
 
 func TestMirrorChangesSigns(t *testing.T) {
+	t.Parallel()
 	plain, mirrored := faces(t, excerpt(t, "a.mp4", "20"), "--gaze"), faces(t, excerpt(t, "b.mp4", "20", "-vf", "hflip"), "--gaze")
 	require.Len(t, mirrored, len(plain))
 	for _, column := range []string{"yaw", "roll", "gaze_yaw"} {
@@ -289,6 +295,7 @@ func TestMirrorChangesSigns(t *testing.T) {
 }
 
 func TestGazePointsWhereSheLooks(t *testing.T) {
+	t.Parallel()
 	rows := faces(t, kit.Sample(t, kit.Clip), "--gaze", "--duration", "10s", "--fov", "10")
 	require.Nil(t, rows[50]["gaze_yaw"], "her eyes are shut")
 	require.Greater(t, rows[146].Num("gaze_yaw"), 10.0, "to the image's left")
@@ -297,6 +304,7 @@ func TestGazePointsWhereSheLooks(t *testing.T) {
 }
 
 func TestDistanceFollowsTheFieldOfView(t *testing.T) {
+	t.Parallel()
 	portrait := kit.Sample(t, kit.Portrait)
 	row, width := faces(t, portrait, "--fov", "90")[0], kit.Rows(t, analyse(t, portrait), "frames")[0]
 	points := row["landmarks"].([]float32)
@@ -305,6 +313,7 @@ func TestDistanceFollowsTheFieldOfView(t *testing.T) {
 }
 
 func TestRealHandLowersQuality(t *testing.T) {
+	t.Parallel()
 	rows := kit.Rows(t, undisturbed(t), "faces")
 	covered, bare := spans{{72, 136}}.of(rows), spans{{0, 56}, {232, 471}}.of(rows)
 	flagged := func(rows []kit.Row) float64 {
@@ -316,6 +325,7 @@ func TestRealHandLowersQuality(t *testing.T) {
 }
 
 func TestAggregatesOnly(t *testing.T) {
+	t.Parallel()
 	group, single := kit.Sample(t, kit.Group), kit.Sample(t, kit.Portrait)
 	dir := t.TempDir()
 	require.Contains(t, mien(t, 0, "run", group, single, "-o", dir, "--aggregates-only", "3").stdout.String(), "withheld")
@@ -332,6 +342,7 @@ func TestAggregatesOnly(t *testing.T) {
 }
 
 func TestPicturesOnAWallDoNotUnlockAggregates(t *testing.T) {
+	t.Parallel()
 	const beside = "[0]scale=360:360,split[a][b];[1]crop=360:360:260:0[c];[a][b][c]hstack=3,noise=alls=6:allf=t"
 	clip := kit.FFmpeg(t, "wall.mp4", "-loop", "1", "-framerate", "24", "-t", "6", "-i", kit.Sample(t, kit.Portrait),
 		"-ss", "10", "-t", "6", "-i", kit.Sample(t, kit.Clip), "-filter_complex", beside, "-pix_fmt", "yuv420p", "-preset", "ultrafast")

@@ -93,6 +93,7 @@ func (b *tab) shoot(name string) {
 }
 
 func TestAnnotatedVideoPlaysInABrowser(t *testing.T) {
+	t.Parallel()
 	dir := analyse(t, excerpt(t, "a.mp4", "1", "-vf", "scale=333:187", "-pix_fmt", "yuv444p"))
 	mien(t, 0, "annotate", dir, "-o", dir+"/a.mp4")
 	page := browse(t, "file://"+kit.Write(t, dir+"/play.html", "<video src=a.mp4 muted autoplay></video>"))
@@ -101,6 +102,7 @@ func TestAnnotatedVideoPlaysInABrowser(t *testing.T) {
 }
 
 func TestComparisonInABrowser(t *testing.T) {
+	t.Parallel()
 	path := t.TempDir() + "/compare.html"
 	backbonetest.Need(t, "resnet18")
 	mien(t, 0, "compare", labelledPhotos(t, "sadness", "happiness"), "dual-channel", "lbp-svm", "--sweep", "8", "--split", "all", "-o", path)

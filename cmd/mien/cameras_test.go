@@ -41,6 +41,7 @@ func mjpegCamera(t *testing.T) string {
 }
 
 func TestEveryKindOfCameraUnderAwkwardNames(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t)
 	s.film("open", footage(t, "-bf", "2"))
 	s.film("open265", footage(t, "-c:v", "libx265", "-x265-params", "log-level=0:open-gop=0"))
@@ -80,6 +81,7 @@ func TestEveryKindOfCameraUnderAwkwardNames(t *testing.T) {
 }
 
 func TestTrialCameraFaults(t *testing.T) {
+	t.Parallel()
 	s, clip := newStudio(t), footage(t)
 	s.film("open", clip)
 	cable := newCable(t, s.rtsp)
@@ -120,6 +122,7 @@ func TestTrialCameraFaults(t *testing.T) {
 }
 
 func TestTrialReconnectsLeakNothing(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t)
 	s.film("open", footage(t, "-g", "1", "-s", "1280x720")) // so that a decoder left behind weighs megabytes
 	cable := newCable(t, s.rtsp)
@@ -152,6 +155,7 @@ func TestTrialReconnectsLeakNothing(t *testing.T) {
 }
 
 func TestTrialStarvedCameraCountsItsDrops(t *testing.T) {
+	t.Parallel()
 	s, b := newStudio(t), newBroker(t, freeAddress(t), "")
 	s.film("open", footage(t))
 	p := newPipeline(t, "nats: nats://%s\nsources: [{name: a, url: %q}]", b.address, s.url("open")).start("infer", "landmarks,describe,temporal,sinks")
@@ -169,6 +173,7 @@ func TestTrialStarvedCameraCountsItsDrops(t *testing.T) {
 }
 
 func TestTrialCamerasMoveBetweenWorkers(t *testing.T) {
+	t.Parallel()
 	s, b := newStudio(t), newBroker(t, freeAddress(t), "")
 	s.film("open", footage(t))
 	p := newPipeline(t, "nats: nats://%s\nsources: [{name: a, url: %[2]q}, {name: b, url: %[2]q}]", b.address, s.url("open"))
@@ -202,6 +207,7 @@ func everyFrameIsInAWindow(t *testing.T, dir string) {
 }
 
 func TestTrialKilledLiveProcessKeepsItsRows(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t)
 	smile := kit.FFmpeg(t, "smile.mkv", "-ss", "11", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an", "-s", "320x180", "-r", "10", "-g", "5", "-bf", "0")
 	s.film("open", smile)
@@ -262,6 +268,7 @@ func TestTrialPasswordsConnectAndShowNowhere(t *testing.T) {
 }
 
 func TestReloadChangesOnlyTheCamerasThatChanged(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t)
 	s.film("open", footage(t))
 	topology := func(cameras ...string) string {
@@ -293,6 +300,7 @@ func TestReloadChangesOnlyTheCamerasThatChanged(t *testing.T) {
 }
 
 func TestShortFormReadsACameraForAWhile(t *testing.T) {
+	t.Parallel()
 	camera, dir := mjpegCamera(t), t.TempDir()
 	for duration := 2 * time.Second; duration < patience; duration *= 2 { // A slow machine needs longer for its first frame.
 		run := start(t, "run", camera, "-o", dir, "--duration", duration.String())
@@ -306,6 +314,7 @@ func TestShortFormReadsACameraForAWhile(t *testing.T) {
 }
 
 func TestWhatIsNoCameraSaysSo(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(kit.Sample(t, kit.Clip)))))
 	defer server.Close()
 	require.Contains(t, mien(t, 1, "run", server.URL+"/"+kit.Clip, "-o", t.TempDir()).stderr.String(), "a recording, not a camera")
@@ -315,6 +324,7 @@ func TestWhatIsNoCameraSaysSo(t *testing.T) {
 }
 
 func TestSnapshotDrawsZones(t *testing.T) {
+	t.Parallel()
 	s := newStudio(t)
 	s.film("open", footage(t))
 	p := newPipeline(t, "sources: [{name: plain, url: %[1]q}, {name: zoned, url: %[1]q, zones: {ignore: [[[0, 0], [0.3, 0], [0.3, 0.5], [0, 0.5]]]}}]", s.url("open"))

@@ -108,6 +108,7 @@ func (p *pipeline) finish() string {
 func midFile(seed int) int64 { return 40_000 + rand.New(rand.NewPCG(uint64(seed), 0)).Int64N(140_000) }
 
 func TestTrialWorkersGiveTheRowsOfOneProcess(t *testing.T) {
+	t.Parallel()
 	clip, address := kit.Sample(t, kit.Clip), freeAddress(t)
 	p := filePipeline(t, address, clip).start(groups...)
 	p.workers["second infer"] = start(t, "run", "-f", p.file, "--stages", "describe,infer")
@@ -130,6 +131,7 @@ func underWay(t *testing.T, seed int) *pipeline {
 var victims = []string{"temporal", ingest, "sinks", "infer", "landmarks", "describe"}
 
 func TestTrialKilledWorkerChangesNoRow(t *testing.T) {
+	t.Parallel()
 	for seed := range times(4, 30) {
 		victim := victims[seed%len(victims)]
 		t.Run(fmt.Sprint(seed, victim), func(t *testing.T) {
@@ -145,6 +147,7 @@ func TestTrialKilledWorkerChangesNoRow(t *testing.T) {
 const pause = 9 * time.Second
 
 func TestTrialFrozenWorkerChangesNoRow(t *testing.T) {
+	t.Parallel()
 	for seed := range times(1, 12) {
 		victim := victims[seed%len(victims)]
 		t.Run(fmt.Sprint(seed, victim), func(t *testing.T) {
@@ -165,6 +168,7 @@ func TestTrialFrozenWorkerChangesNoRow(t *testing.T) {
 }
 
 func TestTrialStandbySinksWaitAndDeleteNothing(t *testing.T) {
+	t.Parallel()
 	faults := []string{"frozen", "killed", "stopped", "broker restarted"}
 	for seed := range times(2, 8) {
 		fault := faults[seed%len(faults)]
@@ -199,6 +203,7 @@ func TestTrialStandbySinksWaitAndDeleteNothing(t *testing.T) {
 }
 
 func TestTrialBrokerRestarts(t *testing.T) {
+	t.Parallel()
 	for seed := range times(1, 5) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			b := newBroker(t, freeAddress(t), "")
@@ -211,6 +216,7 @@ func TestTrialBrokerRestarts(t *testing.T) {
 }
 
 func TestTrialOneOfThreeBrokersDies(t *testing.T) {
+	t.Parallel()
 	for seed := range times(1, 6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			routes := []string{freeAddress(t), freeAddress(t), freeAddress(t)}
@@ -229,6 +235,7 @@ func TestTrialOneOfThreeBrokersDies(t *testing.T) {
 }
 
 func TestTrialFullDiskAcknowledgesNothingUnwritten(t *testing.T) {
+	t.Parallel()
 	clip := kit.Sample(t, kit.Clip)
 	p := filePipeline(t, newBroker(t, freeAddress(t), "").address, clip).start(groups[:5]...)
 	limited := mienCommand(t, "run", "-f", p.file, "--stages", "sinks")
@@ -238,6 +245,7 @@ func TestTrialFullDiskAcknowledgesNothingUnwritten(t *testing.T) {
 }
 
 func TestCrowdedFrameCrossesWithoutReachingTheBrokersDisk(t *testing.T) {
+	t.Parallel()
 	crowd := kit.FFmpeg(t, "crowd.png", "-stream_loop", "99", "-i", excerpt(t, "one.mp4", "0.01"), "-vf", "crop=360:360:260:0,scale=160:160,tile=10x10", "-frames:v", "1")
 	b := newBroker(t, freeAddress(t), "")
 	out := newPipeline(t, "nats: nats://%s\nsources: [{url: %q, min_face: 60}]", b.address, crowd).start(groups...).finish()
@@ -253,6 +261,7 @@ func TestCrowdedFrameCrossesWithoutReachingTheBrokersDisk(t *testing.T) {
 }
 
 func TestPipelinesShareABrokerAndRefuseStrangers(t *testing.T) {
+	t.Parallel()
 	b, clip := newBroker(t, freeAddress(t), ""), excerpt(t, "a.mp4", "1")
 	const topology = "nats: nats://%s\nname: %s\nsources: [{url: %q, fps: %d}]"
 	all := newPipeline(t, topology, b.address, "one", clip, 0).start("landmarks,describe,infer,temporal,sinks")
@@ -270,6 +279,7 @@ func TestPipelinesShareABrokerAndRefuseStrangers(t *testing.T) {
 }
 
 func TestUnreadableMessageIsCountedOnce(t *testing.T) {
+	t.Parallel()
 	b, http := newBroker(t, freeAddress(t), ""), freeAddress(t)
 	start(t, "run", "-f", filePipeline(t, b.address, "unused.mp4").file, "--stages", "infer", "--http", http).says("serving")
 	conn, err := nats.Connect(b.address)
@@ -305,6 +315,7 @@ func TestBrokerWithTLSAndAPassword(t *testing.T) {
 }
 
 func TestBrokerWithACredentialsFile(t *testing.T) {
+	t.Parallel()
 	operator, _ := nkeys.CreateOperator()
 	public := func(pair nkeys.KeyPair) string {
 		key, err := pair.PublicKey()
@@ -335,6 +346,7 @@ func TestBrokerWithACredentialsFile(t *testing.T) {
 }
 
 func TestBrokerThatCanNeverTakeAFaceStopsTheRunWithTheCause(t *testing.T) {
+	t.Parallel()
 	p := filePipeline(t, newBroker(t, freeAddress(t), "max_payload: 2KB").address, kit.Sample(t, kit.Portrait))
 	require.Contains(t, mien(t, 1, "run", "-f", p.file).stderr.String(), "max_payload of 2048 bytes is too low")
 }

@@ -24,6 +24,7 @@ type service struct {
 }
 
 func TestImageHasAuthoritiesAndAHomeOfItsUser(t *testing.T) {
+	t.Parallel()
 	_, image, _ := strings.Cut(kit.Read(t, kit.Root("Dockerfile")), "\nFROM debian")
 	require.Regexp(t, `\nCOPY .* /etc/ssl/certs/ca-certificates.crt\n`, image)
 	home := regexp.MustCompile(`\nENV HOME=(\S+)`).FindStringSubmatch(image)

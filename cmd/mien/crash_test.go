@@ -72,6 +72,7 @@ func requireAborted(t *testing.T, c *child, says string) {
 }
 
 func TestCrashEndsWithASignalAndNoCoreDump(t *testing.T) {
+	t.Parallel()
 	for bug := range bugs {
 		t.Run(bug, func(t *testing.T) {
 			requireAborted(t, startWaiting(t, bug).signal(syscall.SIGUSR1), bug)
@@ -84,6 +85,7 @@ func TestCrashEndsWithASignalAndNoCoreDump(t *testing.T) {
 }
 
 func TestUnitRestartsAllButAWrongCall(t *testing.T) {
+	t.Parallel()
 	unit := kit.Read(t, kit.Root("examples", "mien@.service"))
 	require.Regexp(t, `(?s)\[Unit\].*\nStartLimitIntervalSec=0\n.*\[Service\]`, unit)
 	require.Contains(t, unit, "\nRestart=on-failure\n")

@@ -187,6 +187,7 @@ func keepsNoPicture(t *testing.T, w *watch, broker *broker) {
 }
 
 func TestSnapshotDrawsWhatTheDashboardDoes(t *testing.T) {
+	t.Parallel()
 	p := newPipeline(t, "sources: [{name: lobby, url: %q, %s}]", fourFaces(t), lobbyKeys)
 	path := filepath.Join(t.TempDir(), "lobby.png")
 	said := mien(t, 0, "snapshot", p.file, "lobby", "-o", path).stdout.String()

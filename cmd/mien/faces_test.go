@@ -15,12 +15,14 @@ import (
 func faces(t *testing.T, args ...string) []kit.Row { return kit.Rows(t, analyse(t, args...), "faces") }
 
 func TestTrackOutlastsOcclusion(t *testing.T) {
+	t.Parallel()
 	rows := faces(t, excerpt(t, "hidden.mp4", "6", "-vf", "drawbox=280:20:330:340:black:fill:enable='gt(mod(t,2),1.5)'"))
 	require.InDelta(t, 108, len(rows), 2, "a row whenever the face is in view, and none when it is not")
 	require.Len(t, kit.By[float64](rows, "track"), 1)
 }
 
 func TestCutStartsANewTrack(t *testing.T) {
+	t.Parallel()
 	clip := kit.FFmpeg(t, "cut.mp4", "-t", "1", "-i", kit.Sample(t, kit.Clip), "-t", "1", "-i", kit.Sample(t, kit.FaceLeaves),
 		"-filter_complex", "[0]setsar=1[a];[1]fps=24,crop=800:450:0:50,scale=640:360,setsar=1[b];[a][b]concat", "-r", "24", "-preset", "ultrafast")
 	tracks := kit.By[float64](faces(t, clip), "track")
@@ -30,12 +32,14 @@ func TestCutStartsANewTrack(t *testing.T) {
 }
 
 func TestFaceThatEntersIsFoundWithinHalfASecond(t *testing.T) {
+	t.Parallel()
 	rows := faces(t, excerpt(t, "enters.mp4", "3", "-vf", "scale=160:90,pad=640:360,fade=in:st=1:d=0.3"))
 	require.Less(t, rows[0].Num("pts"), 1.8)
 	require.Len(t, kit.By[float64](rows, "track"), 1)
 }
 
 func TestNearAndFarFaces(t *testing.T) {
+	t.Parallel()
 	portrait := kit.Sample(t, kit.Portrait)
 	box := faces(t, portrait)[0]
 	tight := fmt.Sprintf("crop=%.0f:%.0f:%.0f:%.0f", box.Num("w"), box.Num("h"), box.Num("x"), box.Num("y"))
@@ -49,6 +53,7 @@ func TestNearAndFarFaces(t *testing.T) {
 }
 
 func TestPoseSigns(t *testing.T) {
+	t.Parallel()
 	portrait := kit.Sample(t, kit.Portrait)
 	clockwise := faces(t, kit.FFmpeg(t, "turned.png", "-i", portrait, "-vf", "rotate=20*PI/180"))
 	require.InDelta(t, faces(t, portrait)[0].Num("roll")+20, clockwise[0].Num("roll"), 2)
@@ -67,6 +72,7 @@ func TestPoseSigns(t *testing.T) {
 }
 
 func TestVideoIsTurnedUpright(t *testing.T) {
+	t.Parallel()
 	plain := excerpt(t, "plain.mp4", "0.1")
 	want := faces(t, plain)[0]
 	for filter, option := range map[string][]string{
@@ -83,6 +89,7 @@ func TestVideoIsTurnedUpright(t *testing.T) {
 }
 
 func TestZonesChooseFaces(t *testing.T) {
+	t.Parallel()
 	group, dir := kit.Sample(t, kit.Group), t.TempDir()
 	file := kit.Write(t, filepath.Join(dir, "zones.yaml"), fmt.Sprintf(`
 x-left: &left [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]

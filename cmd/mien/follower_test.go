@@ -14,6 +14,7 @@ import (
 )
 
 func TestFollowerTrainsFromPhotos(t *testing.T) {
+	t.Parallel()
 	photos, backgrounds, out := labelledPhotos(t, "a", "b"), t.TempDir(), t.TempDir()
 	kit.FFmpeg(t, "unused.jpg", "-i", kit.Sample(t, kit.NoFace), "-frames:v", "1", backgrounds+"/room.jpg", "-frames:v", "1")
 	kit.Write(t, photos+"/room.jpg", kit.Read(t, backgrounds+"/room.jpg"))

@@ -26,6 +26,7 @@ func stored(t *testing.T, name string) string {
 }
 
 func TestTablesOfFormat1Open(t *testing.T) {
+	t.Parallel()
 	want := mien(t, 0, "summarize", stored(t, "arrow")).stdout.String()
 	require.Regexp(t, `\ndrawn,`, want)
 	for _, format := range []string{"arrow", "parquet", "csv", "jsonl"} {
@@ -72,6 +73,7 @@ func eachPart(t *testing.T, dir string, do func(*results.Folder, results.Part)) 
 }
 
 func TestCommandsReadWhatAFolderLacksAsNull(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"arrow", "parquet", "csv", "jsonl"} {
 		var summaries, pages []string
 		for _, asNull := range []bool{true, false} {
@@ -94,6 +96,7 @@ func TestCommandsReadWhatAFolderLacksAsNull(t *testing.T) {
 // TestRecipesReadOldAndNewParts holds the recipes to what they print when the older parts have the newer
 // columns, with null in them.
 func TestRecipesReadOldAndNewParts(t *testing.T) {
+	t.Parallel()
 	var recipes string
 	manual := kit.Read(t, kit.Root("docs", "analysis.md"))
 	for _, block := range regexp.MustCompile("(?s)```python\n(.*?)```").FindAllStringSubmatch(manual, -1) {
@@ -124,6 +127,7 @@ func TestRecipesReadOldAndNewParts(t *testing.T) {
 }
 
 func TestFolderAndJournalOfFormat1AreCarriedOn(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"arrow", "killed"} {
 		dir := stored(t, name)
 		p := newPipeline(t, "sources: [{name: new, url: %q}]\nsinks: [{dir: %q}]", kit.Sample(t, kit.Portrait), dir)

@@ -31,6 +31,7 @@ func smiling(t *testing.T, filter string) string {
 }
 
 func TestTurnedFaceIsReadRightly(t *testing.T) {
+	t.Parallel()
 	upright := mean(faces(t, smiling(t, "null")), "roll")
 	for filter, turn := range map[string]float64{"hflip,vflip": 180, "transpose=clock": 90, "transpose=cclock": -90} {
 		dir := analyse(t, smiling(t, filter))
@@ -46,6 +47,7 @@ func TestTurnedFaceIsReadRightly(t *testing.T) {
 }
 
 func TestCutOffFaceIsNotUsableOrIsRight(t *testing.T) {
+	t.Parallel()
 	for _, filter := range []string{"crop=640:230:0:0", "crop=190:150:350:80,scale=760:600"} {
 		dir := analyse(t, smiling(t, filter))
 		wrong := slices.DeleteFunc(kit.Rows(t, dir, "faces"), func(r kit.Row) bool { return !usable(r) || r["emotion"] == "happiness" })
@@ -99,6 +101,7 @@ func TestTrialUsableFacesOfChangedClipsAreRight(t *testing.T) {
 }
 
 func TestSunglassesAreOccludedAndGiveNoGaze(t *testing.T) {
+	t.Parallel()
 	glasses := "drawbox=250:295:78:56:black:fill,drawbox=348:295:78:56:black:fill"
 	row := faces(t, kit.FFmpeg(t, "glasses.png", "-i", kit.Data(t, "london/smiling/099.jpg"), "-vf", glasses), "--gaze")[0]
 	require.Equal(t, true, row["occluded"])
@@ -106,11 +109,12 @@ func TestSunglassesAreOccludedAndGiveNoGaze(t *testing.T) {
 }
 
 func TestTrialQualityIsFairInDimLight(t *testing.T) {
+	kit.NeedLong(t)
 	london := kit.Data(t, "london")
 	subjects, err := csv.NewReader(strings.NewReader(kit.Read(t, london+"/subjects.csv"))).ReadAll()
 	require.NoError(t, err)
 	clean := kit.By[string](faces(t, london+"/smiling"), "stream")
-	for _, light := range []float32{1.0 / 4, 1.0 / 2, 1.0 / 8, 1.0 / 16}[:times(1, 4)] {
+	for _, light := range []float32{1.0 / 4, 1.0 / 2, 1.0 / 8, 1.0 / 16} {
 		dir := t.TempDir()
 		for path := range clean {
 			picture := gocv.IMRead(path, gocv.IMReadColor)
@@ -145,6 +149,7 @@ func TestTrialQualityIsFairInDimLight(t *testing.T) {
 }
 
 func TestUnusableFacesCountInNoSum(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	covered := smiling(t, "drawbox=0:205:640:155:gray:fill")
 	require.NotContains(t, mien(t, 0, "run", covered, "-o", dir).stdout.String(), "expressions")

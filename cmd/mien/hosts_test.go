@@ -102,6 +102,7 @@ func (h host) analysed(camera string) int {
 
 // TestTrialThreeHosts runs the manual's steps as they are written, on a network that is joined to no other.
 func TestTrialThreeHosts(t *testing.T) {
+	t.Parallel()
 	if !kit.Long() || os.Geteuid() != 0 {
 		t.Skip("skipped: it needs MIEN_TRIALS=long, and root for its namespaces")
 	}

@@ -40,6 +40,7 @@ var tints = map[string]string{
 }
 
 func TestImportedModelSeesColourInOneProcessAndInACluster(t *testing.T) {
+	t.Parallel()
 	model, clip := colourMeter(t), excerpt(t, "green.mp4", "0.5", "-vf", tints["happy"], "-pix_fmt", "yuv420p")
 	alone := analyse(t, clip, "--model", model)
 	rows := kit.Rows(t, alone, "faces")
@@ -57,6 +58,7 @@ func TestImportedModelSeesColourInOneProcessAndInACluster(t *testing.T) {
 }
 
 func TestImportedModelIsScoredOnItsOwnCropsAndTeaches(t *testing.T) {
+	t.Parallel()
 	dir, portrait := t.TempDir(), kit.Sample(t, kit.Portrait)
 	for label, tint := range tints {
 		photo := kit.Read(t, kit.FFmpeg(t, "a.jpg", "-i", portrait, "-vf", "scale=256:-2,"+tint))
@@ -77,6 +79,7 @@ func TestImportedModelIsScoredOnItsOwnCropsAndTeaches(t *testing.T) {
 }
 
 func TestImportedCopyOfOurNetworkGivesItsRows(t *testing.T) {
+	t.Parallel()
 	network, err := expression.New(expression.Design{Name: expression.Compact, Size: 48, Labels: []string{"a", "b"}})
 	require.NoError(t, err)
 	network.Initialise(rand.New(rand.NewPCG(1, 1)))

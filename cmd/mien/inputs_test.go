@@ -45,6 +45,7 @@ func made(t *testing.T, from string, recipes map[string]string) (paths []string)
 }
 
 func TestEveryKindOfVideoGivesTheSameFaces(t *testing.T) {
+	t.Parallel()
 	clean := kit.FFmpeg(t, "clean.mp4", "-ss", "12", "-i", kit.Sample(t, kit.Clip), "-an", "-vf", "setpts=N/25/TB", "-r", "25", "-frames:v", "6", "-crf", "10")
 	const hdr = "-c:v libx265 -x265-params log-level=none -preset ultrafast -crf 14 -pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 "
 	sameFaces(t, clean, made(t, clean, map[string]string{
@@ -75,6 +76,7 @@ func TestEveryKindOfVideoGivesTheSameFaces(t *testing.T) {
 func eachColour(formula string) string { return fmt.Sprintf("r=%[1]s:g=%[1]s:b=%[1]s", formula) }
 
 func TestEveryKindOfPhotoGivesTheSameFaces(t *testing.T) {
+	t.Parallel()
 	clean, dir := kit.FFmpeg(t, "clean.png", "-i", kit.Sample(t, kit.Portrait), "-vf", "pad=iw*1.3:ih*1.1"), t.TempDir()
 	spawn(t, exec.Command("python", "testdata/photos.py", clean, dir)).wait(0)
 	for _, name := range []string{"wrong.mp4", "UPPER.PNG", "none"} {
@@ -108,6 +110,7 @@ func TestAnyNameIsJustAName(t *testing.T) {
 }
 
 func TestSecondOfBlackAndAFaceHalfOut(t *testing.T) {
+	t.Parallel()
 	dir := analyse(t, excerpt(t, "black.mp4", "3", "-vf", "drawbox=color=black:t=fill:enable='between(n,24,47)'"))
 	require.Len(t, kit.Rows(t, dir, "frames"), 72)
 	for i, frame := range kit.Rows(t, dir, "frames") {
@@ -125,6 +128,7 @@ func TestSecondOfBlackAndAFaceHalfOut(t *testing.T) {
 }
 
 func TestInputWithNoPictureOrTooLargeAOneIsRefused(t *testing.T) {
+	t.Parallel()
 	const huge = "color=s=12000x12000:d=0.04"
 	for path, cause := range map[string]string{
 		kit.FFmpeg(t, "song.mp3", "-f", "lavfi", "-i", "sine=d=1", "-i", kit.Sample(t, kit.Portrait), "-map", "0", "-map", "1", "-c:v", "copy"): "no video track",
@@ -150,6 +154,7 @@ func gallery(t *testing.T, people []string, orders ...[]int) string {
 }
 
 func TestNoTrackSpansTwoPeopleInAGallery(t *testing.T) {
+	t.Parallel()
 	people, err := filepath.Glob(kit.Data(t, "london/neutral") + "/*.jpg")
 	require.NoError(t, err)
 	first := make([]int, 25)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestInstalledMienMovesAndLoadsNothingOfTheCheckout(t *testing.T) {
+	t.Parallel()
 	require.FileExists(t, kit.Root("bin", "mien"), "make test builds it")
 	prefix, moved := t.TempDir()+"/prefix", t.TempDir()+"/another place"
 	bundle := exec.Command("go", "run", "./internal/bundle", prefix)

@@ -150,6 +150,8 @@ func analyse(t testing.TB, args ...string) string {
 var clipResults struct {
 	once sync.Once
 	dir  string
+	// others has a *sync.Once for each clip of the data sets.
+	others sync.Map
 }
 
 // undisturbed returns that folder.

@@ -55,6 +55,7 @@ func TestManualRuns(t *testing.T) {
 }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	t.Parallel()
 	for commands := []*cobra.Command{rootCommand()}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
 		require.NotEmpty(t, commands[0].Example, commands[0].Name())
 		for _, example := range regexp.MustCompile(`(?m)^  mien ([^>|\n]*)`).FindAllStringSubmatch(commands[0].Example, -1) {
@@ -70,6 +71,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 }
 
 func TestGoInTheManualIsFromTestedExamples(t *testing.T) {
+	t.Parallel()
 	tested := ""
 	for _, dir := range []string{"topology", "models/expression"} {
 		tested += kit.Read(t, kit.Root(dir, "example_test.go"))

@@ -35,6 +35,7 @@ func contentOf(t *testing.T, path string) *codecs.Content {
 }
 
 func TestCommandsReplaceOnlyTheirOwnOutput(t *testing.T) {
+	t.Parallel()
 	clip := excerpt(t, "clip.mp4", "0.3", "-s", "320x180")
 	dir, here := analyse(t, clip), t.TempDir()
 	topology := newPipeline(t, "sources: [{name: clip, url: %q}]", clip).file
@@ -68,6 +69,7 @@ func TestCommandsReplaceOnlyTheirOwnOutput(t *testing.T) {
 }
 
 func TestCommandsNeverReplaceAnInput(t *testing.T) {
+	t.Parallel()
 	clip, here := excerpt(t, "clip.mp4", "0.3", "-s", "320x180"), t.TempDir()
 	drawn, linked := here+"/drawn.mp4", here+"/linked.csv"
 	mien(t, 0, "annotate", analyse(t, clip), "-o", drawn)
@@ -101,6 +103,7 @@ func TestCommandsNeverReplaceAnInput(t *testing.T) {
 }
 
 func TestOnlyTheAnalysedVideoIsDrawnOrPhotographed(t *testing.T) {
+	t.Parallel()
 	clip := excerpt(t, "clip.mp4", "0.6", "-s", "320x180")
 	right := kit.Read(t, clip)
 	// Each has the clip's size and times.
@@ -130,6 +133,7 @@ func TestOnlyTheAnalysedVideoIsDrawnOrPhotographed(t *testing.T) {
 
 // Most of the video is as it was, so only the check of each photo can tell.
 func TestAPhotoIsLeftOutWhereTheFaceHasChanged(t *testing.T) {
+	t.Parallel()
 	clip := excerpt(t, "clip.mp4", "2", "-s", "320x180")
 	dir, page := analyse(t, clip), t.TempDir()+"/page.html"
 	setContent(t, dir, nil)

@@ -23,6 +23,7 @@ func composite(t *testing.T, name string, options ...string) string {
 }
 
 func TestSpeakerViewIsTwoPeople(t *testing.T) {
+	t.Parallel()
 	clip := composite(t, "call.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", talker(t, 1), "-filter_complex",
 		"[0]trim=end=1.4[a];[2]trim=start=1.4,setpts=PTS-STARTPTS[c];[a][1][c]concat=n=3")
 	dir := t.TempDir()
@@ -54,6 +55,7 @@ func TestSpeakerViewIsTwoPeople(t *testing.T) {
 }
 
 func TestSwayingFaceIsOneTrack(t *testing.T) {
+	t.Parallel()
 	clip := composite(t, "sway.mp4", "-ss", "5", "-t", "3", "-i", kit.Data(t, "videos/one-face-720p.mp4"),
 		"-vf", "crop=1000:700:'140+60*sin(2*PI*t)':0")
 	for _, fps := range []string{"0", "10", "5"} {
@@ -66,6 +68,7 @@ func TestSwayingFaceIsOneTrack(t *testing.T) {
 }
 
 func TestCrossingFacesKeepTheirTracks(t *testing.T) {
+	t.Parallel()
 	clip := composite(t, "crossing.mp4", "-i", talker(t, 1), "-i", talker(t, 2), "-i", kit.Sample(t, kit.NoFace),
 		"-filter_complex", "[0]crop=140:200:95:70[a];[1]crop=140:200:105:60[b];"+
 			"[2]trim=end_frame=1,scale=640:360,loop=74:1,setpts=N/25/TB,fps=25[g];"+
@@ -81,10 +84,12 @@ func TestCrossingFacesKeepTheirTracks(t *testing.T) {
 }
 
 func TestChildrenKeepTheirTracks(t *testing.T) {
+	t.Parallel()
 	require.Len(t, kit.Rows(t, analyse(t, kit.Data(t, "videos/two-children-720p.mp4")), "tracks"), 2)
 }
 
 func TestSignatureTrainsFromPortraits(t *testing.T) {
+	t.Parallel()
 	dir, sheet := t.TempDir(), "path,subject\n"
 	for i, row := range faces(t, kit.Sample(t, kit.Group)) {
 		for _, flip := range []string{"null", "hflip"} {

@@ -106,6 +106,7 @@ func (p plot) hover(moment float64) string {
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", math.Round(100*share)) }
 
 func TestReportInABrowser(t *testing.T) {
+	t.Parallel()
 	sources := "\n  - {url: absent.mp4}"
 	clips := []string{kit.Sample(t, kit.FaceLeaves), kit.Sample(t, kit.NoFace), excerpt(t, "a.mp4", "1"), excerpt(t, "b.mp4", "0.5")}
 	for i, path := range clips {
@@ -152,6 +153,7 @@ const brokenWords = `(() => {
 })()`
 
 func TestReportReadsEachFrameAndPlaysTheRecording(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "results")
 	require.NoError(t, os.CopyFS(dir, os.DirFS(undisturbed(t))))
 	faces := kit.Rows(t, dir, "faces")
@@ -216,6 +218,7 @@ func TestReportReadsEachFrameAndPlaysTheRecording(t *testing.T) {
 }
 
 func TestReportFindsRecordingsOrSaysThatItCannot(t *testing.T) {
+	t.Parallel()
 	clip, here := kit.Read(t, excerpt(t, "a.mp4", "0.3", "-s", "320x180")), t.TempDir()
 	late := kit.Read(t, excerpt(t, "late.mkv", "0.5", "-s", "320x180", "-output_ts_offset", "5"))
 	missing := kit.Write(t, here+"/a.mp4", clip)
@@ -246,6 +249,7 @@ func TestReportFindsRecordingsOrSaysThatItCannot(t *testing.T) {
 }
 
 func TestReportListsPhotosAndPrintsEveryone(t *testing.T) {
+	t.Parallel()
 	box := codecs.Box{W: 100, H: 100}
 	folder := synthetic.Store(t, format.Arrow, func(write func(...*codecs.Frame)) {
 		for i := range 200 {
@@ -281,6 +285,7 @@ func TestReportListsPhotosAndPrintsEveryone(t *testing.T) {
 }
 
 func TestReportOfAggregatesWeighsWindowsByTheirFaces(t *testing.T) {
+	t.Parallel()
 	group := kit.FFmpeg(t, "group.mp4", "-ss", "8", "-t", "4", "-i", kit.Sample(t, kit.Clip), "-an", "-preset", "ultrafast",
 		"-vf", "fps=8,crop=360:360:260:0,split=3[a][b][c];[a][b][c]hstack=3")
 	dir := analyse(t, group, excerpt(t, "one.mp4", "0.3"), "--aggregates-only", "3", "--window", "3s")
@@ -300,6 +305,7 @@ func TestReportOfAggregatesWeighsWindowsByTheirFaces(t *testing.T) {
 }
 
 func TestReportShowsAStudysStimuliAndCurves(t *testing.T) {
+	t.Parallel()
 	folder := synthetic.Store(t, format.Arrow, func(write func(...*codecs.Frame)) {
 		for participant, smile := range []float32{0.6, 0.7, 0.8} {
 			for i := range 120 {
@@ -358,6 +364,7 @@ func siteInBerlin(t *testing.T) string {
 }
 
 func TestReportOfOneDayOfASite(t *testing.T) {
+	t.Parallel()
 	page := reportOn(t, siteInBerlin(t), "--from", "2030-10-27", "--to", "2030-10-28", "--stream", "lobby")
 	page.shows("Only from 2030-10-27 00:00:00, before 2030-10-28 00:00:00. Times are those of Europe/Berlin.")
 	const mood = "happiness 75%, neutral 25%"

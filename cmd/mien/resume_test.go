@@ -40,6 +40,7 @@ func interrupt(t *testing.T, dir string, rows int, signal syscall.Signal) *child
 }
 
 func TestTrialInterruptedFileGivesTheSameRows(t *testing.T) {
+	t.Parallel()
 	clip := kit.Sample(t, kit.Clip)
 	signals := []syscall.Signal{syscall.SIGKILL, syscall.SIGINT, syscall.SIGTERM}
 	for seed := range times(2, 12) {
@@ -59,6 +60,7 @@ func TestTrialInterruptedFileGivesTheSameRows(t *testing.T) {
 }
 
 func TestFullDiskThenResumeGivesTheSameRows(t *testing.T) {
+	t.Parallel()
 	args := []string{excerpt(t, "a.mp4", "8"), "--fps", "10", "--window", "1m", "--descriptors", "lbp:24", "--gaze"}
 	dir := t.TempDir()
 	full := exec.Command("prlimit", append([]string{"--fsize=60000", mienCommand(t).Path, "run", "-o", dir}, args...)...)
@@ -88,6 +90,7 @@ func TestSpellingsOfAPathAreOneInput(t *testing.T) {
 }
 
 func TestCutOffFileIsAnalysedAgainOnceItIsWhole(t *testing.T) {
+	t.Parallel()
 	other := kit.Sample(t, kit.Portrait)
 	for name, options := range map[string][]string{"a.mp4": {"-movflags", "faststart"}, "a.ts": nil} {
 		path, dir := excerpt(t, name, "2", options...), t.TempDir()
@@ -103,6 +106,7 @@ func TestCutOffFileIsAnalysedAgainOnceItIsWhole(t *testing.T) {
 }
 
 func TestChangedFileReplacesItsRowsOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
 	other := kit.Sample(t, kit.Portrait)
 	path := kit.Write(t, t.TempDir()+"/a.jpg", kit.Read(t, other))
 	dir := analyse(t, path, other)
@@ -118,6 +122,7 @@ func TestChangedFileReplacesItsRowsOnlyWhenAsked(t *testing.T) {
 }
 
 func TestDeletedTablesAreWrittenAgain(t *testing.T) {
+	t.Parallel()
 	inputs := []string{excerpt(t, "a.mp4", "1"), kit.Sample(t, kit.Group)}
 	want, dir := analyse(t, inputs...), analyse(t, inputs...)
 	for pattern, flags := range map[string][]string{"[a-z]*": nil, "faces": {"--resume"}} {
@@ -132,6 +137,7 @@ func TestDeletedTablesAreWrittenAgain(t *testing.T) {
 }
 
 func TestStateOlderThanThePartsStoresNothingTwice(t *testing.T) {
+	t.Parallel()
 	first, second := kit.Sample(t, kit.Portrait), kit.Sample(t, kit.Group)
 	dir := analyse(t, first)
 	state := kit.Read(t, dir+"/.mien/state.json")
@@ -142,6 +148,7 @@ func TestStateOlderThanThePartsStoresNothingTwice(t *testing.T) {
 }
 
 func TestOverwriteDeletesNothingWithoutANewFrame(t *testing.T) {
+	t.Parallel()
 	dir := analyse(t, kit.Sample(t, kit.Portrait))
 	empty := mienCommand(t, "run", "-", "-o", dir, "--overwrite")
 	empty.Stdin = strings.NewReader("")
@@ -152,6 +159,7 @@ func TestOverwriteDeletesNothingWithoutANewFrame(t *testing.T) {
 }
 
 func TestPipeIsNeverCarriedOn(t *testing.T) {
+	t.Parallel()
 	dir, clip := t.TempDir(), kit.Read(t, excerpt(t, "a.mkv", "1"))
 	for _, call := range []struct {
 		flag   string

@@ -16,6 +16,7 @@ import (
 )
 
 func TestClipBecomesTablesThatPyarrowReads(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	summary := mien(t, 0, "run", kit.Sample(t, kit.Clip), "-o", dir).stdout.String()
 	require.Regexp(t, `(?s)frames +472\nfaces +472\npeople +1\ntracks +1\nepisodes +\d\n.*happiness +\d+\.\d%.*frames/s.*`+dir, summary)
@@ -24,6 +25,7 @@ func TestClipBecomesTablesThatPyarrowReads(t *testing.T) {
 }
 
 func TestRowsDoNotDependOnWorkersOrOtherInputs(t *testing.T) {
+	t.Parallel()
 	inputs := []string{excerpt(t, "a.mp4", "4"), kit.Sample(t, kit.Group), kit.Sample(t, kit.FaceLeaves)}
 	one := analyse(t, append(inputs, "--workers", "1")...)
 	sameRows(t, one, analyse(t, append(inputs, "--workers", "5")...))
@@ -32,6 +34,7 @@ func TestRowsDoNotDependOnWorkersOrOtherInputs(t *testing.T) {
 }
 
 func TestFoldersGiveTheirMedia(t *testing.T) {
+	t.Parallel()
 	in, photo := t.TempDir(), kit.Read(t, kit.Sample(t, kit.Portrait))
 	names := []string{"-dash.jpg", "100%d: a.JPG", "a/same.jpg", "b/same.jpg", "얼굴.png"}
 	for _, name := range append(names, ".hidden.jpg", "bad\xff.jpg") {
@@ -48,6 +51,7 @@ func TestFoldersGiveTheirMedia(t *testing.T) {
 }
 
 func TestVideoOnStandardInput(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	command := mienCommand(t, "run", "-", "-o", dir)
 	command.Stdin = strings.NewReader(kit.Read(t, excerpt(t, "a.mkv", "1")))
@@ -56,6 +60,7 @@ func TestVideoOnStandardInput(t *testing.T) {
 }
 
 func TestEachBadInputGetsOneLineAndTheRestIsAnalysed(t *testing.T) {
+	t.Parallel()
 	in, dir, good := t.TempDir(), t.TempDir(), kit.Sample(t, kit.Portrait)
 	whole := kit.Read(t, excerpt(t, "whole.mp4", "2"))
 	causes := map[string]string{
@@ -79,6 +84,7 @@ func TestEachBadInputGetsOneLineAndTheRestIsAnalysed(t *testing.T) {
 }
 
 func TestDamagedVideoKeepsWhatDecodes(t *testing.T) {
+	t.Parallel()
 	whole := kit.Read(t, excerpt(t, "whole.mp4", "4", "-movflags", "faststart", "-g", "12"))
 	half := len(whole) / 2
 	for name, content := range map[string]string{"cut.mp4": whole[:half], "garbled.mp4": whole[:half] + strings.Repeat("\x55", 20000) + whole[half+20000:]} {
@@ -96,6 +102,7 @@ func TestDamagedVideoKeepsWhatDecodes(t *testing.T) {
 }
 
 func TestResultsAreOnlyReplacedWhenAsked(t *testing.T) {
+	t.Parallel()
 	portrait, group := kit.Sample(t, kit.Portrait), kit.Sample(t, kit.Group)
 	dir := analyse(t, portrait)
 	require.Contains(t, mien(t, 2, "run", group, "-o", dir).stderr.String(), "--overwrite")
@@ -112,6 +119,7 @@ func TestResultsAreOnlyReplacedWhenAsked(t *testing.T) {
 }
 
 func TestFailedRunLeavesTheFolderFree(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	mien(t, 1, "run", "mistyped.mp4", "-o", dir)
 	mien(t, 0, "run", kit.Sample(t, kit.Portrait), "-o", dir)
@@ -119,12 +127,14 @@ func TestFailedRunLeavesTheFolderFree(t *testing.T) {
 }
 
 func TestFPSAndDurationGoByTime(t *testing.T) {
+	t.Parallel()
 	frames := kit.Rows(t, analyse(t, kit.Sample(t, kit.Clip), "--fps", "2", "--duration", "2.9s"), "frames")
 	require.Equal(t, []float64{0, 12, 24, 36, 48, 60}, kit.Column(frames, "frame"))
 	require.InDeltaSlice(t, []float64{0, 0.5005, 1.001, 1.5015, 2.002, 2.5025}, kit.Column(frames, "pts"), 1e-6)
 }
 
 func TestWrongCallsExitWith2(t *testing.T) {
+	t.Parallel()
 	dir, clip := t.TempDir(), kit.Sample(t, kit.Clip)
 	for message, args := range map[string][]string{
 		"name an input":         {"run", clip},
@@ -170,6 +180,7 @@ func TestAbsentDeviceIsAnErrorThatCostsNoResults(t *testing.T) {
 }
 
 func TestDescriptorsAreWrittenOnRequest(t *testing.T) {
+	t.Parallel()
 	group := kit.Sample(t, kit.Group)
 	require.NoDirExists(t, analyse(t, group)+"/descriptors")
 	dir := analyse(t, group, "--descriptors", "lbp,hog:8,gabor")
@@ -184,6 +195,7 @@ func TestDescriptorsAreWrittenOnRequest(t *testing.T) {
 }
 
 func TestEveryListedModelReadsASmile(t *testing.T) {
+	t.Parallel()
 	backbonetest.Need(t, "resnet18")
 	listing := mien(t, 0, "models").stdout.String()
 	for _, name := range expression.Names() {

@@ -87,6 +87,7 @@ func TestSecretsOfUnnamedCamerasGoNowhere(t *testing.T) {
 }
 
 func TestCamerasThatDifferInSecretsAloneBothRun(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(guardedCamera(t, new(atomic.Int64)))
 	t.Cleanup(server.Close)
 	url := server.URL + "/user=admin_password=" + cameraSecret + "_channel="
@@ -102,6 +103,7 @@ func TestCamerasThatDifferInSecretsAloneBothRun(t *testing.T) {
 }
 
 func TestCameraIsTrustedByItsCertificate(t *testing.T) {
+	t.Parallel()
 	var requests atomic.Int64
 	server := httptest.NewUnstartedServer(guardedCamera(t, &requests))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -123,6 +125,7 @@ func TestCameraIsTrustedByItsCertificate(t *testing.T) {
 }
 
 func TestURLInTheWrongPlaceIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
 	url := "http://u:" + cameraSecret + "@" + server.Listener.Addr().String() + "/a?pw=" + cameraSecret

@@ -31,6 +31,7 @@ func sameValues(t *testing.T, p *pipeline) string {
 }
 
 func TestEveryReaderGetsTheSameValuesFromEveryFormat(t *testing.T) {
+	t.Parallel()
 	sources := ""
 	for i, path := range []string{excerpt(t, "a.mp4", "2"), kit.Sample(t, kit.Group), kit.Sample(t, kit.Portrait), kit.Sample(t, kit.FaceLeaves)} {
 		sources += fmt.Sprintf("\n  - {name: %q, url: %q, fps: 5}", awkwardNames[i], path)
@@ -53,6 +54,7 @@ func TestEveryReaderGetsTheSameValuesFromEveryFormat(t *testing.T) {
 }
 
 func TestStandardOutputGetsOneTableAndNothingElse(t *testing.T) {
+	t.Parallel()
 	clip := excerpt(t, "a.mp4", "1")
 	run := mien(t, 0, "run", clip, "-o", "-")
 	require.Contains(t, run.stderr.String(), "standard output")
@@ -64,6 +66,7 @@ func TestStandardOutputGetsOneTableAndNothingElse(t *testing.T) {
 }
 
 func TestClosedPipeIsAnErrorThatLeavesTheFilesWhole(t *testing.T) {
+	t.Parallel()
 	p := newPipeline(t, "sources: [{url: %q}]\nsinks: [{dir: out}, {type: csv, dir: '-'}]", kit.Sample(t, kit.Clip))
 	command := mienCommand(t)
 	run := spawn(t, exec.Command("bash", "-c", `set -o pipefail; "$0" run -f "$1" | head -n 3`, command.Path, p.file)).wait(1)
@@ -72,6 +75,7 @@ func TestClosedPipeIsAnErrorThatLeavesTheFilesWhole(t *testing.T) {
 }
 
 func TestUnwritablePlaceIsAnErrorThatKeepsWhatWasThere(t *testing.T) {
+	t.Parallel()
 	portrait := kit.Sample(t, kit.Portrait)
 	require.Contains(t, mien(t, 1, "run", portrait, "-o", portrait+"/out").stderr.String(), "cannot use the output folder")
 	dir := analyse(t, portrait)
@@ -93,6 +97,7 @@ func manifests(t *testing.T, dir string) (all []results.Manifest) {
 }
 
 func TestResumeLeavesFinishedInputsAndKeepsToItsSettings(t *testing.T) {
+	t.Parallel()
 	dir, portrait, late := t.TempDir(), kit.Sample(t, kit.Portrait), t.TempDir()+"/late.jpg"
 	mien(t, 1, "run", portrait, late, "-o", dir)
 	kit.Write(t, late, kit.Read(t, portrait))
@@ -120,6 +125,7 @@ func TestResumeLeavesFinishedInputsAndKeepsToItsSettings(t *testing.T) {
 }
 
 func TestServiceResumesFromJetStream(t *testing.T) {
+	t.Parallel()
 	b := newBroker(t, freeAddress(t), "")
 	p := newPipeline(t, "name: site\nsources: [{url: %q}]\nsinks: [{type: nats, url: 'nats://%s'}]", excerpt(t, "a.mp4", "4"), b.address)
 	mien(t, 0, "run", "-f", p.file)
@@ -151,6 +157,7 @@ func TestServiceResumesFromJetStream(t *testing.T) {
 }
 
 func TestAbsentBrokerStallsNothingAndItsLossIsTold(t *testing.T) {
+	t.Parallel()
 	p := newPipeline(t, "sources: [{url: %q}]\nsinks: [{dir: out}, {type: nats, url: 'nats://me:%s@%s'}]", kit.Sample(t, kit.Portrait), secret, freeAddress(t))
 	said := mien(t, 1, "run", "-f", p.file).stderr.String()
 	require.Contains(t, said, "4 rows did not reach the nats sink's broker")
@@ -166,6 +173,7 @@ func certificate(t *testing.T) (cert, key string) {
 }
 
 func TestFlightServesStoredAndLiveRows(t *testing.T) {
+	t.Parallel()
 	s, address := newStudio(t), freeAddress(t)
 	s.film("open", footage(t))
 	cert, key := certificate(t)

@@ -114,6 +114,7 @@ func visitLengths(rows []kit.Row) map[string][]float64 {
 var shopVisits = map[string]float64{"": 7, "door": 4, "till #+": 3}
 
 func TestZonesVisitsAndRulesOfAFile(t *testing.T) {
+	t.Parallel()
 	h := newHook(t)
 	p := newPipeline(t, shop+"sinks: [{dir: out}, {type: webhook, url: %q}]", shopClip(t), h.url)
 	run := mien(t, 0, "run", "-f", p.file)
@@ -135,6 +136,7 @@ func TestZonesVisitsAndRulesOfAFile(t *testing.T) {
 }
 
 func TestTrialKillsLoseNoEventAndNoVisit(t *testing.T) {
+	t.Parallel()
 	clip := shopClip(t)
 	calm := newPipeline(t, shop, clip)
 	mien(t, 0, "run", "-f", calm.file)

@@ -101,6 +101,7 @@ func (c talk) rows(t *testing.T) []kit.Row {
 }
 
 func TestSoberSpeechGivesNoEpisodeAndHappySpeechKeepsIts(t *testing.T) {
+	t.Parallel()
 	for _, clip := range []string{"videos/talker-1.mpg", "videos/talker-2.mpg", "videos/talker-3.mpg", "crema-d/1001_DFA_NEU_XX.flv"} {
 		assert.Empty(t, kit.Rows(t, analysed(t, clip), "episodes"), clip)
 	}
@@ -109,6 +110,7 @@ func TestSoberSpeechGivesNoEpisodeAndHappySpeechKeepsIts(t *testing.T) {
 }
 
 func TestLoweredGazeGivesNoEpisode(t *testing.T) {
+	t.Parallel()
 	// One child looks down at her drawing and smiles, and the other looks down at it too.
 	episodes := kit.By[string](kit.Rows(t, analysed(t, "videos/two-children-720p.mp4"), "episodes"), "emotion")
 	assert.NotEmpty(t, episodes["happiness"])

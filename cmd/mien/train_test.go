@@ -22,6 +22,7 @@ func labelledPhotos(t *testing.T, sad, happy string) string {
 }
 
 func TestCrossValidationAndAnotherSet(t *testing.T) {
+	t.Parallel()
 	dir := labelledPhotos(t, "weeping", "happiness")
 	require.Regexp(t, `(?s)fold 3/3: .*over 3 folds: accuracy 100.00%, N = 60`, mien(t, 0, "train", dir, "--model", "hog-svm", "--folds", "3").stdout.String())
 	require.Contains(t, mien(t, 0, "eval", dir, "--split", "all", "--model", "dual-channel", "--model", "lbp-svm").stdout.String(),
@@ -31,6 +32,7 @@ func TestCrossValidationAndAnotherSet(t *testing.T) {
 }
 
 func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
+	t.Parallel()
 	dir, clip := labelledPhotos(t, "Weeping", "laughing"), kit.Sample(t, kit.Clip)
 	model, bad := t.TempDir()+"/mine.onnx", kit.Write(t, dir+"/laughing/bad.jpg", "")
 	train := []string{"train", dir, "-o", model, "--from", "dual-channel", "--epochs", "6", "--threads", "1"}
@@ -49,6 +51,7 @@ func TestFineTunedModelServesItsOwnLabels(t *testing.T) {
 }
 
 func TestFineTuningSaysWhetherItHelped(t *testing.T) {
+	t.Parallel()
 	dir, out := labelledPhotos(t, "Sad", "happy"), t.TempDir()
 	train := []string{"train", dir, "--from", expression.Default, "--epochs", "1", "--threads", "1", "-o"}
 	said := mien(t, 0, append(train, out+"/mine.onnx")...)
@@ -61,6 +64,7 @@ func TestFineTuningSaysWhetherItHelped(t *testing.T) {
 }
 
 func TestSheetDoesNotReplaceSomeoneElsesFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	photo := kit.Write(t, dir+"/holiday.png", "mine")
 	said := mien(t, 2, "train", dir, "--model", "derl", "-o", dir+"/derl.onnx", "--sheet", photo).stderr.String()

@@ -95,6 +95,7 @@ func readPasted(t *testing.T, photos map[string]codecs.Plane) map[string]kit.Row
 }
 
 func TestTrialUnitsGoWithTheirExpressions(t *testing.T) {
+	t.Parallel()
 	photos, agreed := heldOutFER(t)
 	maps.DeleteFunc(photos, func(line string, _ codecs.Plane) bool { return agreed[line] == "" })
 	groups := map[string][]kit.Row{}
@@ -128,6 +129,7 @@ var usualExpressions = map[string][]string{
 // testdata/units.csv is model-labelled from contact sheets, before any network was trained. Its faces were
 // drawn at random within each expression. A unit that a row does not name is absent.
 func TestTrialUnitsOnLabelledFaces(t *testing.T) {
+	t.Parallel()
 	all, agreed := heldOutFER(t)
 	photos, present, unsure := map[string]codecs.Plane{}, map[string]string{}, map[string]string{}
 	require.NoError(t, sheet.Read("testdata/units.csv", []string{"line", "present", "unsure"}, func(row sheet.Row) error {
@@ -196,6 +198,7 @@ func untrainedHeads(t *testing.T, angles string) []string {
 }
 
 func TestNeutralHeadsShowNoUnit(t *testing.T) {
+	t.Parallel()
 	london := kit.Data(t, "london")
 	groups := map[string][]string{}
 	require.NoError(t, sheet.Read(london+"/subjects.csv", []string{"face_id", "face_gender", "face_eth"}, func(row sheet.Row) error {
@@ -223,6 +226,7 @@ func TestNeutralHeadsShowNoUnit(t *testing.T) {
 }
 
 func TestUnitsDoNotDependOnWhereAClipStarts(t *testing.T) {
+	t.Parallel()
 	const first = 240
 	late := faces(t, kit.FFmpeg(t, "late.mkv", "-i", kit.Sample(t, kit.Clip), "-an", "-vf", fmt.Sprint("trim=start_frame=", first), "-c:v", "ffv1"))
 	whole := kit.Rows(t, undisturbed(t), "faces")[first:]
@@ -236,6 +240,7 @@ func TestUnitsDoNotDependOnWhereAClipStarts(t *testing.T) {
 }
 
 func TestShutEyesStayShut(t *testing.T) {
+	t.Parallel()
 	const held = "trim=end_frame=1,tpad=stop_mode=clone:stop_duration=6"
 	rows := faces(t, kit.FFmpeg(t, "shut.mp4", "-ss", "1.2", "-i", kit.Sample(t, kit.Clip), "-an", "-vf", held, "-r", "12"))
 	require.Greater(t, len(rows), 60)
@@ -243,6 +248,7 @@ func TestShutEyesStayShut(t *testing.T) {
 }
 
 func TestUnitsOfTheDemoClip(t *testing.T) {
+	t.Parallel()
 	rows := kit.Rows(t, undisturbed(t), "faces")
 	sad, frowning, beaming := spans{{24, 56}}.of(rows), spans{{72, 84}}.of(rows), spans{{300, 380}}.of(rows)
 	t.Logf("au04 is %.2f as she begins to weep, %.2f at her deepest frown, and %.2f while she beams",
@@ -255,6 +261,7 @@ func TestUnitsOfTheDemoClip(t *testing.T) {
 }
 
 func TestUnitsOfACoveredRegionAreNull(t *testing.T) {
+	t.Parallel()
 	bare := faces(t, smiling(t, "null"))
 	covered := faces(t, smiling(t, "drawbox=0:225:640:135:gray:fill"))
 	covered = slices.DeleteFunc(covered, func(r kit.Row) bool { return r["occluded"] != true })
@@ -266,6 +273,7 @@ func TestUnitsOfACoveredRegionAreNull(t *testing.T) {
 }
 
 func TestUnitsDoNotDependOnTheModelsSize(t *testing.T) {
+	t.Parallel()
 	model := t.TempDir() + "/large.onnx"
 	mien(t, 0, "train", labelledPhotos(t, "a", "b"), "--model", "hog-svm", "--size", "64", "-o", model)
 	photo := kit.Sample(t, kit.Portrait)
@@ -274,6 +282,7 @@ func TestUnitsDoNotDependOnTheModelsSize(t *testing.T) {
 }
 
 func TestUnitsTrainFromPhotos(t *testing.T) {
+	t.Parallel()
 	dir, out := t.TempDir(), t.TempDir()
 	kit.FFmpeg(t, "unused.jpg", "-ss", "10", "-i", kit.Sample(t, kit.Clip), "-r", "6", "-frames:v", "48", dir+"/%d.jpg", "-frames:v", "1")
 	networks, err := face.Open(inference.CPU)

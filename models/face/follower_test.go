@@ -55,6 +55,7 @@ func TestFollowerAndPatchReadTheUprightFrame(t *testing.T) {
 }
 
 func TestFollowerOnWebGPUMatchesTheCPU(t *testing.T) {
+	kit.NeedLong(t)
 	kit.SoftwareGPU(t)
 	f, frame := openFitters(t), photo(t, kit.Sample(t, kit.Group))
 	gpu, err := face.OpenFollower(inference.WebGPU)
