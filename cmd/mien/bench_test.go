@@ -148,7 +148,7 @@ func TestBenchOfModelsAndWrongCalls(t *testing.T) {
 }
 
 // BenchmarkWorkers gives the rate on a 720p clip in one process, and with each stage in a process of its
-// own, decode and detect together.
+// own, decode and detect together. For those it also gives what they send to the broker, over all hops.
 func BenchmarkWorkers(b *testing.B) {
 	const frames = 5 * 433
 	clip := kit.FFmpeg(b, "long.mp4", "-stream_loop", "4", "-i", kit.Data(b, "videos/one-face-720p.mp4"), "-an", "-c", "copy")
@@ -158,12 +158,26 @@ func BenchmarkWorkers(b *testing.B) {
 		rate(b)
 	})
 	b.Run(fmt.Sprint(len(groups)), func(b *testing.B) {
-		p := filePipeline(b, newBroker(b, freeAddress(b), "").address, clip).start(groups[1:]...)
+		monitor := freeAddress(b)
+		broker := newBroker(b, freeAddress(b), "http: "+monitor)
+		p := filePipeline(b, broker.address, clip).start(groups[1:]...)
 		for _, worker := range p.workers {
 			worker.says("joined")
 		}
 		b.ResetTimer()
 		p.start(ingest).workers[ingest].wait(0)
 		rate(b)
+		faces := kit.Rows(b, p.finish(), "faces")
+		b.ReportMetric(bytesReceived(b, monitor)/1000/float64(len(faces)), "kB/face")
 	})
+}
+
+// bytesReceived asks a broker's monitoring address how much its clients have sent.
+func bytesReceived(b *testing.B, monitor string) float64 {
+	var counters struct {
+		Received float64 `json:"in_bytes"`
+	}
+	_, text := get(monitor, "/varz")
+	require.NoError(b, json.Unmarshal([]byte(text), &counters))
+	return counters.Received
 }
