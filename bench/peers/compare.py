@@ -1,4 +1,4 @@
-"""Times Mien and its peers in turn on the same inputs, and prints Markdown tables. make bench runs it.
+"""Times Mien and its peers in turn on the same inputs, and prints Markdown tables. make peers runs it.
 
 Usage: python compare.py [clips] [other-clips] [pairs] [slow] [photos] [CLIP]...
 
