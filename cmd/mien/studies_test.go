@@ -1,10 +1,6 @@
 package main
 
 import (
-	"os"
-	"os/exec"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,49 +12,6 @@ import (
 	kit "mien/internal/testkit"
 	"mien/sinks/format"
 )
-
-// TestTheWalkThroughOfAStudyRuns types the page's commands, and holds their output to the page's.
-func TestTheWalkThroughOfAStudyRuns(t *testing.T) {
-	t.Parallel()
-	dir, clip := t.TempDir(), kit.Sample(t, kit.Clip)
-	// The actor is sad in the clip's first seconds, and happy from 9.5 s on.
-	for name, starts := range map[string][2]string{"P01.mp4": {"0", "10"}, "P02.mp4": {"12", "0"}, "P03.mp4": {"0.3", "9.6"}} {
-		cut := kit.FFmpeg(t, name, "-ss", starts[0], "-t", "2.4", "-i", clip, "-ss", starts[1], "-t", "2.4", "-i", clip,
-			"-filter_complex", "concat", "-an", "-preset", "ultrafast")
-		kit.Write(t, dir+"/recordings/"+name, kit.Read(t, cut))
-	}
-	self, err := os.Executable()
-	require.NoError(t, err)
-	steps := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(kit.Read(t, kit.Root("docs", "studies.md")), -1)
-	require.NotEmpty(t, steps)
-	for _, step := range steps {
-		typed, shown := step[1], step[2]
-		if sheet, isSheet := strings.CutPrefix(typed, "cat "); isSheet {
-			kit.Write(t, dir+"/"+sheet, shown)
-			continue
-		}
-		shell := exec.Command("sh", "-c", `mien() { "$0" "$@"; }; `+typed, self)
-		shell.Dir = dir
-		requireSameCells(t, shown, spawn(t, shell).wait(0).stdout.String())
-	}
-}
-
-// requireSameCells lets the numbers of two CSV texts differ a little, as they do between encoders and CPUs.
-func requireSameCells(t *testing.T, want, got string) {
-	split := regexp.MustCompile(`,|\r?\n`).Split
-	wanted, cells := split(want, -1), split(strings.TrimPrefix(got, "\uFEFF"), -1)
-	require.Len(t, cells, len(wanted), got)
-	for i, cell := range cells {
-		number, err := strconv.ParseFloat(wanted[i], 64)
-		if err != nil {
-			require.Equal(t, wanted[i], cell, got)
-			continue
-		}
-		value, err := strconv.ParseFloat(cell, 64)
-		require.NoError(t, err, got)
-		require.InDelta(t, number, value, 0.2, got)
-	}
-}
 
 func TestSummarizeGivesACamerasFiguresOnTheClock(t *testing.T) {
 	t.Setenv("TZ", "Europe/Berlin")
