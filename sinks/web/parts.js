@@ -91,3 +91,6 @@ function mount(Page) {
   }
   draw();
 }
+
+// WithPaths shows a text whose paths may wrap after each slash, dot or underscore, and so not within a word.
+const WithPaths = ({text}) => (text ?? '').split(/(?<=[/._])/).map(part => html`${part}<wbr />`);

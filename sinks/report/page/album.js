@@ -13,7 +13,7 @@ function Album() {
   }
 
   const columns = [
-    {head: 'Photo', key: row => row.photo.name, cell: row => html`<${Name} of=${row.photo} />`},
+    {head: 'Photo', key: row => row.photo.name, cell: row => html`<${WithPaths} text=${row.photo.name} />`},
     {head: 'Face', cell: ({face}) => html`<${Portrait} of=${face} /> ${face?.track}`},
     {head: 'Expression', left: true, key: row => data.labels[row.label], cell: result},
     ...data.labels.map((label, i) => measure(label, row => row.face?.probabilities[i], percent)),

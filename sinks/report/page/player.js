@@ -94,7 +94,7 @@ function Player({stream, timeline}) {
   if (!urls.length) {
     return html`
       <div class="player missing screen">
-        <p role="status">${trouble}</p>
+        <p role="status"><${WithPaths} text=${trouble} /></p>
         <label>Choose the file: <input type="file" accept="video/*,.mkv" onChange=${choose} /></label>
       </div>`;
   }

@@ -24,7 +24,7 @@ function Totals() {
 const Faults = () => data.faultCount > 0 && html`
   <div class="alert">
     <b>${plural(data.faultCount, 'input')} not wholly analysed</b>
-    ${data.faults.map(fault => html`<p>${fault.join(': ')}</p>`)}
+    ${data.faults.map(fault => html`<p><${WithPaths} text=${fault.join(': ')} /></p>`)}
   </div>`;
 
 mount(() => html`

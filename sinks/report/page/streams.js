@@ -141,7 +141,7 @@ function Streams() {
 
   const ofFaces = key => stream => stream.withheld ? null : key(stream);
   const columns = [
-    {head: 'Stream', key: s => s.name, cell: s => html`<button onClick=${() => open(s)}><${Name} of=${s} /></button>`},
+    {head: 'Stream', key: s => s.name, cell: s => html`<button onClick=${() => open(s)}><${WithPaths} text=${s.name} /></button>`},
     {head: 'Share of each expression', left: true, cell: s => html`
       <${Shares} labels=${data.labels} amounts=${s.shares} none=${s.withheld ? WITHHELD : undefined} />`},
     measure('Length', s => s.seconds, clock),
@@ -152,7 +152,7 @@ function Streams() {
   ];
   const unshown = data.all.streams - data.streams.length;
   const summary = stream => html`
-    <h2><${Name} of=${stream} /></h2>
+    <h2><${WithPaths} text=${stream.name} /></h2>
     ${stream.camera && html`<span class="soft">from ${when(stream, stream.start)}</span>`}`;
   return data.streams.length > 0 && html`
     <section>
@@ -165,6 +165,3 @@ function Streams() {
         <${Fold} id=${'stream-' + i} open=${i < 3} summary=${summary(stream)}><${StreamDetail} stream=${stream} /><//>
       </section>`)}`;
 }
-
-// Name lets a path wrap after each slash.
-const Name = ({of}) => of.name.split(/(?<=\/)/).map(part => html`${part}<wbr />`);
