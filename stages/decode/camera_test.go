@@ -130,7 +130,8 @@ func newViewer(t *testing.T, live Live) *viewer {
 
 // watch takes frames for a time, and works on each for cost.
 func (v *viewer) watch(length, cost time.Duration) {
-	ctx, cancel := context.WithTimeout(v.t.Context(), length)
+	// If the time ended just as a packet arrived, chance would decide whether that packet is decoded.
+	ctx, cancel := context.WithTimeout(v.t.Context(), length+time.Nanosecond)
 	defer cancel()
 	for {
 		frame, _ := v.Next(ctx)
