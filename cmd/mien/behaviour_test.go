@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,10 +24,8 @@ func mean(rows []kit.Row, column string) float64 { return stat.Mean(kit.Column(r
 
 // analysed returns the folder of a run with --gaze on a clip of the data sets. Tests share it, and only read it.
 func analysed(t *testing.T, clip string) string {
-	path, dir := kit.Data(t, clip), filepath.Join(clipResults.dir, ".clips", clip, "results")
-	once, _ := clipResults.others.LoadOrStore(clip, new(sync.Once))
-	once.(*sync.Once).Do(func() { mien(t, 0, "run", path, "--gaze", "-o", dir) })
-	return dir
+	dir := filepath.Join(clipResults.dir, ".clips", clip, "results")
+	return runOnce(t, dir, kit.Data(t, clip), "--gaze")
 }
 
 // people returns the names of London's photos: all of them for the long trials, else some.

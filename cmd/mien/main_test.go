@@ -146,19 +146,22 @@ func analyse(t testing.TB, args ...string) string {
 	return dir
 }
 
-// clipResults has the folder of one undisturbed run on the demo clip, which tests only read.
+// clipResults has the results that tests share, and only read.
 var clipResults struct {
-	once sync.Once
-	dir  string
-	// others has a *sync.Once for each clip of the data sets.
-	others sync.Map
+	dir string
+	// runs has a *sync.Once for each output folder.
+	runs sync.Map
 }
 
-// undisturbed returns that folder.
-func undisturbed(t testing.TB) string {
-	clipResults.once.Do(func() { mien(t, 0, "run", kit.Sample(t, kit.Clip), "-o", clipResults.dir) })
-	return clipResults.dir
+// runOnce fills an output folder for the first test that asks for it, and returns the folder.
+func runOnce(t testing.TB, dir string, args ...string) string {
+	once, _ := clipResults.runs.LoadOrStore(dir, new(sync.Once))
+	once.(*sync.Once).Do(func() { mien(t, 0, append([]string{"run", "-o", dir}, args...)...) })
+	return dir
 }
+
+// undisturbed returns the folder of an undisturbed run on the demo clip.
+func undisturbed(t testing.TB) string { return runOnce(t, clipResults.dir, kit.Sample(t, kit.Clip)) }
 
 // excerpt makes a clip of the first seconds of the demo clip, through FFmpeg's options.
 func excerpt(t testing.TB, name, seconds string, options ...string) string {
