@@ -2,18 +2,22 @@ package expression
 
 import "mien/models/nn"
 
-// Compact names the small residual network.
+// Compact names the network that is built for speed on a CPU.
 const Compact = "compact"
 
-// compact is built for speed on a CPU: it halves the image at once, and then with strides and not pools.
+// compact has the convolutions of dualChannel's image branch, and so can start from that network's weights.
+// Where that one pools, and so discards three results in four, this one strides and never computes them.
 func compact(b *builder) *nn.Layer {
 	b.side(b.Card.Size, 16)
 	width := b.widths()
-	x := strided(b.in("image"), 5, width(32), 2).Norm().ReLU()
-	for _, stage := range []struct{ channels, skips int }{{48, 2}, {96, 1}, {128, 1}} {
-		x = strided(x, 3, width(stage.channels), 2).Norm().ReLU()
-		for range stage.skips {
-			x = x.Add(x.Conv(x.C, nn.Same(3)).Norm().ReLU())
+	x := b.in("image")
+	for i, block := range imageBlocks {
+		for j, channels := range block {
+			stride := 1
+			if j == len(block)-1 && i < len(imageBlocks)-1 {
+				stride = 2
+			}
+			x = strided(x, 3, width(channels), stride).Norm().ReLU()
 		}
 	}
 	return x.Average().Dropout(0.1).Dense(b.classes)

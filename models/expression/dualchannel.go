@@ -2,6 +2,9 @@ package expression
 
 import "mien/models/nn"
 
+// imageBlocks has the channels of each convolution of the image branch. The image is halved between blocks.
+var imageBlocks = [][]int{{16, 16}, {32, 32}, {64, 64, 64}, {96, 96, 96}, {128, 128}}
+
 // dualChannel is the network of "Facial Expression Recognition Based on Dual-Channel Fusion with
 // Edge Features": twelve convolutions on the image, eight on its Canny edges, and a weighted sum of
 // the two. It ends in the paper's 512 features at a width of 4. A branch whose weight is 0 is left out.
@@ -9,7 +12,7 @@ func dualChannel(b *builder) *nn.Layer {
 	b.side(b.Card.Size, 16)
 	alpha, beta, width := float32(b.number("alpha", 0.9, 0, 4)), float32(b.number("beta", 0.1, 0, 4)), b.widths()
 	image := func() *nn.Layer {
-		return vgg(b.in("image"), width, []int{16, 16}, []int{32, 32}, []int{64, 64, 64}, []int{96, 96, 96}, []int{128, 128})
+		return vgg(b.in("image"), width, imageBlocks...)
 	}
 	edges := func() *nn.Layer {
 		return vgg(b.in("canny"), width, []int{8}, []int{16}, []int{32, 32}, []int{48, 48}, []int{64, 128})

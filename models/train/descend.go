@@ -35,7 +35,7 @@ func (t *trainer) descend(ctx context.Context) (err error) {
 		}
 	}
 	if t.LastLayer {
-		t.body().Freeze()
+		bodyOf(t.network).Freeze()
 	}
 	if d.program, err = autodiff.Training(t.network.Graph, t.settings(t.Batch), d.losses()...); err != nil {
 		return err

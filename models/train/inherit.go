@@ -34,24 +34,68 @@ func (t *trainer) inherit() error {
 		return err
 	}
 	isSVM := expression.IsSVM(t.Model)
-	body := nn.Graph{Layers: slices.DeleteFunc(t.body().Layers, func(l *nn.Layer) bool {
+	if !isSVM && card.Name != t.Model {
+		if file, err = t.transplant(file, card); err != nil {
+			return err
+		}
+	}
+	body := nn.Graph{Layers: slices.DeleteFunc(bodyOf(t.network).Layers, func(l *nn.Layer) bool {
 		return isSVM && backbone.Key(l.Params[0]) == ""
 	})}
 	missing, err := body.Restore(file)
-	if err == nil && !isSVM && card.Name == t.Model && len(missing) == 0 {
+	if err == nil && !isSVM && len(missing) == 0 {
 		missing, err = t.inheritHeads(file, card.Labels)
 	}
-	if err == nil && (len(missing) > 0 || len(body.Layers) == 0 || !isSVM && card.Name != t.Model) {
-		return fmt.Errorf("%s cannot start from %s, which is a %s with %v: --from takes the same network, or for an SVM one with its backbone",
-			t.Model, t.From, card.Name, card.Options)
+	if err == nil && (len(missing) > 0 || len(body.Layers) == 0) {
+		return t.mismatch(card)
 	}
 	return err
 }
 
-// body returns the layers that have parameters, other than the heads.
-func (t *trainer) body() *nn.Graph {
-	return &nn.Graph{Layers: slices.DeleteFunc(slices.Clone(t.network.Layers), func(l *nn.Layer) bool {
-		isHead := slices.ContainsFunc(t.network.Heads, func(h expression.Head) bool { return h.Logits == l })
+func (t *trainer) mismatch(from expression.Card) error {
+	return fmt.Errorf("%s cannot start from %s, which is a %s with %v: "+
+		"--from takes a network that begins with layers of the same sizes, or for an SVM one with its backbone",
+		t.Model, t.From, from.Name, from.Options)
+}
+
+// transplant moves the weights in another network's file into a file of the network in training. The layers
+// are paired in order, and the last layers with each other.
+func (t *trainer) transplant(file []byte, card expression.Card) ([]byte, error) {
+	donor, err := expression.New(card.Design)
+	if err != nil {
+		return nil, err
+	}
+	missing, err := donor.Restore(file)
+	if err != nil {
+		return nil, err
+	}
+	design := t.network.Card.Design
+	design.Labels = card.Labels
+	recipient, err := expression.New(design)
+	if err != nil {
+		return nil, err
+	}
+
+	ours := bodyOf(recipient).Params()
+	theirs := bodyOf(donor).Params()
+	if len(missing) > 0 || len(theirs) < len(ours) {
+		return nil, t.mismatch(card)
+	}
+	theirs = slices.Concat(theirs[:len(ours)], donor.Outputs[0].Layer.Params)
+	ours = slices.Concat(ours, recipient.Outputs[0].Layer.Params)
+	if !slices.EqualFunc(ours, theirs, func(a, b *nn.Param) bool { return slices.Equal(a.Dims, b.Dims) }) {
+		return nil, t.mismatch(card)
+	}
+	for i, p := range ours {
+		copy(p.Data, theirs[i].Data)
+	}
+	return recipient.ONNX(), nil
+}
+
+// bodyOf returns the layers that have parameters, other than the heads.
+func bodyOf(network *expression.Network) *nn.Graph {
+	return &nn.Graph{Layers: slices.DeleteFunc(slices.Clone(network.Layers), func(l *nn.Layer) bool {
+		isHead := slices.ContainsFunc(network.Heads, func(h expression.Head) bool { return h.Logits == l })
 		return isHead || len(l.Params) == 0
 	})}
 }

@@ -8,6 +8,7 @@ import (
 	"mien/models/dataset"
 	"mien/models/expression"
 	"mien/models/imaging"
+	"mien/models/nn"
 	"mien/models/train"
 )
 
@@ -38,6 +39,46 @@ func TestTuningKeepsWhatAModelKnowsOfItsLabels(t *testing.T) {
 		before, after := read(name, start), read(name, tuned)
 		require.Equal(t, []string{"neutral", "sadness"}, []string{card.Labels[0], card.Labels[3]})
 		require.InEpsilon(t, before[3]/before[0], after[0]/after[2], 1e-3, name)
+	}
+}
+
+func TestANetworkStartsFromAnotherThatBeginsWithItsLayers(t *testing.T) {
+	samples := []dataset.Sample{
+		{Face: imaging.Static(48, 48), Votes: []float32{1, 0}},
+		{Face: imaging.Static(48, 48), Votes: []float32{0, 1}},
+	}
+	start := func(from string, options map[string]string) ([]byte, error) {
+		j := job(t, 1)
+		j.Recipe = train.Recipe{Model: expression.Compact, Options: options, From: from, Method: train.Methods[train.Tune]}
+		j.Epochs = 1
+		j.Data = &dataset.Set{Labels: []string{"neutral", "happiness"}, Size: 48, Train: samples, Validation: samples}
+		return train.Run(t.Context(), j)
+	}
+	params := func(file []byte) []*nn.Param {
+		card, err := expression.ReadCard(file)
+		require.NoError(t, err)
+		network, err := expression.New(card.Design)
+		require.NoError(t, err)
+		missing, err := network.Restore(file)
+		require.NoError(t, err)
+		require.Empty(t, missing)
+		return network.Params()
+	}
+	donor, _, err := expression.Read("dual-channel")
+	require.NoError(t, err)
+	trained, err := start("dual-channel", nil)
+	require.NoError(t, err)
+	ours, theirs := params(trained), params(donor)
+	const lastLayer = 2 // its weights and its bias, which alone were trained
+	for i, p := range ours[:len(ours)-lastLayer] {
+		require.Equal(t, theirs[i].Data, p.Data, p.Name)
+	}
+
+	_, err = start("dual-channel", map[string]string{"width": "2"})
+	require.ErrorContains(t, err, "cannot start from")
+	for _, other := range []string{"affemonet", "hog-svm"} {
+		_, err = start(other, nil)
+		require.ErrorContains(t, err, "cannot start from")
 	}
 }
 
