@@ -45,9 +45,12 @@ func load(path string) (*network, error) {
 	n := &network{name: strings.TrimSuffix(filepath.Base(path), ".onnx"), path: path, file: file}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, port := range inputs {
-		t := tensor(port.Shape)
+		t := tensor(port.Shape, port.Bytes)
 		for i := range t.Data {
 			t.Data[i] = 2*random.Float32() - 1
+		}
+		for i := range t.Bytes {
+			t.Bytes[i] = byte(random.Uint32())
 		}
 		n.inputNames = append(n.inputNames, port.Name)
 		n.inputs = append(n.inputs, t)
@@ -58,14 +61,18 @@ func load(path string) (*network, error) {
 	return n, n.answer()
 }
 
-func tensor(shape []int64) (t inference.Tensor) {
+func tensor(shape []int64, bytes bool) (t inference.Tensor) {
 	sizes := freeSize
 	for i, size := range shape {
 		if size > 0 {
 			sizes[i] = int(size)
 		}
 	}
-	t.Resize(sizes[0], sizes[1], sizes[2], sizes[3])
+	resize := t.Resize
+	if bytes {
+		resize = t.ResizeBytes
+	}
+	resize(sizes[0], sizes[1], sizes[2], sizes[3])
 	return t
 }
 
@@ -78,8 +85,7 @@ func (n *network) answer() error {
 	defer session.Destroy() //nolint:errcheck // It fails only when called twice.
 	var inputs []ort.Value
 	for _, t := range n.inputs {
-		shape := ort.NewShape(int64(t.Shape[0]), int64(t.Shape[1]), int64(t.Shape[2]), int64(t.Shape[3]))
-		value, err := ort.NewTensor(shape, t.Data)
+		value, err := t.Value()
 		if err != nil {
 			return err
 		}
@@ -96,7 +102,7 @@ func (n *network) answer() error {
 		if !ok {
 			return errors.New("its outputs must be float32")
 		}
-		t := tensor(floats.GetShape())
+		t := tensor(floats.GetShape(), false)
 		copy(t.Data, floats.GetData())
 		n.outputs = append(n.outputs, t)
 	}
@@ -109,7 +115,7 @@ func (n *network) open(device inference.Device) (*inference.Session, error) {
 
 // fits reports whether Mien would gather so many samples into a batch.
 func (n *network) fits(samples int) bool {
-	return samples*len(n.inputs[0].Sample(0)) <= inference.MostValues
+	return samples*n.inputs[0].SampleLen() <= inference.MostValues
 }
 
 // batch is some of a network's samples, with room for their outputs.
@@ -129,9 +135,10 @@ func (n *network) batch(first, size int) batch {
 func repeat(samples []inference.Tensor, first, size int) []inference.Tensor {
 	tensors := make([]inference.Tensor, len(samples))
 	for i, t := range samples {
-		tensors[i].Resize(size, t.Shape[1], t.Shape[2], t.Shape[3])
+		tensors[i].ResizeLike(t, size)
 		for j := range size {
-			copy(tensors[i].Sample(j), t.Sample((first+j)%distinct))
+			sample := t.Samples((first+j)%distinct, 1)
+			sample.CopyTo(tensors[i].Samples(j, 1))
 		}
 	}
 	return tensors

@@ -3,6 +3,7 @@
 It reads a list of jobs as JSON, and prints each network's outputs and its seconds for each size of batch.
 """
 
+import base64
 import json
 import statistics
 import sys
@@ -19,8 +20,11 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 class Flat(TypedDict):
+    """A tensor as Go writes it: with either its numbers, or its bytes in Base64."""
+
     Shape: list[int]
-    Data: list[float]
+    Data: list[float] | None
+    Bytes: str | None
 
 
 class Job(TypedDict):
@@ -51,6 +55,7 @@ def operator(node: onnx.NodeProto) -> Callable[..., Tensor]:
             x, mean, variance, scale, shift, eps=settings["epsilon"]
         ),
         "Concat": lambda *parts: torch.cat(parts, 1),
+        "DequantizeLinear": lambda x, factor, zero: (x.float() - zero) * factor,
         "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
         "Identity": lambda x: x,
         "MaxPool": lambda x: functional.max_pool2d(x, *window),
@@ -93,15 +98,21 @@ def median_seconds(network: Network, inputs: list[Tensor], duration: float) -> f
     return statistics.median(seconds)
 
 
+def tensor(flat: Flat) -> Tensor:
+    if flat["Bytes"] is None:
+        return torch.tensor(flat["Data"], dtype=torch.float32).reshape(flat["Shape"])
+    return torch.frombuffer(bytearray(base64.b64decode(flat["Bytes"])), dtype=torch.uint8).reshape(flat["Shape"])
+
+
 def measure(job: Job) -> dict[str, Any]:
     network = Network(job["Path"])
-    samples = [torch.tensor(flat["Data"], dtype=torch.float32).reshape(flat["Shape"]) for flat in job["Inputs"]]
+    samples = [tensor(flat) for flat in job["Inputs"]]
     seconds = {}
     for size in job["Batches"]:
         inputs = [x[torch.arange(size) % len(x)] for x in samples]
         median_seconds(network, inputs, 0)  # cuDNN plans in the first runs.
         seconds[size] = median_seconds(network, inputs, job["Each"])
-    outputs = [Flat(Shape=list(y.shape), Data=y.flatten().tolist()) for y in network(samples)]
+    outputs = [Flat(Shape=list(y.shape), Data=y.flatten().tolist(), Bytes=None) for y in network(samples)]
     return {"Outputs": outputs, "Seconds": seconds}
 
 

@@ -88,7 +88,7 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	return s, cmp.Or(setDevice(s, r.device), topology.CheckStages(s, r.stages))
 }
 
-const deviceHelp = "the `device` for the detector, the follower and the expression model: cpu (the default), cuda or webgpu"
+const deviceHelp = "the `device` that runs the networks: cpu (the default), cuda or webgpu"
 
 // setDevice applies --device, if it was given.
 func setDevice(s *spec.Spec, device string) error {

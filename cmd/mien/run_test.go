@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,12 +155,18 @@ func TestWrongCallsExitWith2(t *testing.T) {
 func TestWebGPUMatchesTheCPU(t *testing.T) {
 	kit.SoftwareGPU(t)
 	clip := excerpt(t, "a.mp4", "0.5")
-	want, all := faces(t, clip), faces(t, clip, "--device", "webgpu")
-	p := newPipeline(t, "sources: [{url: %q}]\nstages: {infer: {device: webgpu}}", clip)
+	want, all := faces(t, clip, "--gaze"), faces(t, clip, "--device", "webgpu")
+	p := newPipeline(t, "sources: [{url: %q}]\nstages: {landmarks: {device: webgpu, gaze: true}, infer: {device: webgpu}}", clip)
 	mien(t, 0, "run", "-f", p.file)
-	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise", "p_sadness"} {
-		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(kit.Rows(t, p.out, "faces"), column), 0.001)
+	got := kit.Rows(t, p.out, "faces")
+	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise", "p_sadness", "au01", "au12"} {
+		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(got, column), 0.001, column)
 	}
+	gazes := func(rows []kit.Row) []float64 {
+		return kit.Column(slices.DeleteFunc(slices.Clone(rows), func(r kit.Row) bool { return r["gaze_yaw"] == nil }), "gaze_yaw")
+	}
+	require.NotEmpty(t, gazes(want))
+	require.InDeltaSlice(t, gazes(want), gazes(got), 0.01)
 	// The least shift of a crop moves some of its pixels by a grey level, and the next frame's crop with them.
 	require.Len(t, all, len(want))
 	for i := range want {

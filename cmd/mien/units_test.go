@@ -312,7 +312,7 @@ func TestUnitsTrainFromPhotos(t *testing.T) {
 	first, _ := strconv.ParseFloat(losses[0][1], 64)
 	last, _ := strconv.ParseFloat(losses[14][1], 64)
 	require.Less(t, last, 0.8*first)
-	served, err := face.NewUnitReader([]byte(kit.Read(t, out+"/units.onnx")))
+	served, err := face.NewUnitReader([]byte(kit.Read(t, out+"/units.onnx")), inference.CPU)
 	require.NoError(t, err)
 	served.Close()
 

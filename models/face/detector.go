@@ -61,10 +61,10 @@ func (n *Detector) Detect(p *codecs.Picture, v View) ([]Detection, error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	columns, rows := v.Width/cell, v.Height/cell
-	s.input[0].Resize(1, 3, v.Height, v.Width)
+	s.input[0].ResizeBytes(1, 3, v.Height, v.Width)
 	s.outputs[0].Resize(1, 16, rows, columns)
 	s.outputs[1].Resize(1, 1, rows, columns)
-	if err := s.cropper.Crop(s.input[0].Data, -1, 1, p, v.ToFrame, v.Width, v.Height); err != nil {
+	if err := s.cropper.Crop(s.input[0].Bytes, p, v.ToFrame, v.Width, v.Height); err != nil {
 		return nil, err
 	}
 	if err := n.session.Run(s.input[:], s.outputs[:]); err != nil {

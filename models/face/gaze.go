@@ -2,6 +2,7 @@ package face
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -28,8 +29,8 @@ var eyeball = r3.Vec{Y: -2.1, Z: 6}
 type Iris struct{ session *inference.Session }
 
 // OpenIris loads the network.
-func OpenIris() (*Iris, error) {
-	session, err := open("iris", inference.CPU, "contours", "iris")
+func OpenIris(device inference.Device) (*Iris, error) {
+	session, err := open("iris", device, "contours", "iris")
 	return &Iris{session}, err
 }
 
@@ -46,7 +47,7 @@ func (n *Iris) Gaze(h Head, patch *codecs.Patch, l Lens) (codecs.Floats, error) 
 	}{{33, 133, 1}, {263, 362, -1}}
 	var input [1]inference.Tensor
 	var outputs [2]inference.Tensor
-	input[0].Resize(len(eyes), 3, eyeSize, eyeSize)
+	input[0].ResizeBytes(len(eyes), 3, eyeSize, eyeSize)
 	outputs[0].Resize(len(eyes), 3*71, 1, 1)
 	outputs[1].Resize(len(eyes), 3*5, 1, 1)
 	var toFrame [2]codecs.Affine
@@ -59,8 +60,8 @@ func (n *Iris) Gaze(h Head, patch *codecs.Patch, l Lens) (codecs.Floats, error) 
 		if err := imaging.Warp(crop, patch.Grey, toFrame[i].Then(patch.ToFrame.Inverse())); err != nil {
 			return nil, err
 		}
-		for j, sample := 0, input[0].Sample(i); j < len(sample); j++ {
-			sample[j] = float32(crop.Pix[j%len(crop.Pix)]) / 255
+		for channel := range slices.Chunk(input[0].Samples(i, 1).Bytes, len(crop.Pix)) {
+			copy(channel, crop.Pix)
 		}
 	}
 	if err := n.session.Run(input[:], outputs[:]); err != nil {

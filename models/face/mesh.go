@@ -49,11 +49,11 @@ type Fit struct {
 func (n *Networks) Fit(p *codecs.Picture, r Region) (Fit, error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.input[0].Resize(1, 3, meshSize, meshSize)
+	s.input[0].ResizeBytes(1, 3, meshSize, meshSize)
 	s.outputs[0].Resize(1, 3*codecs.MeshPoints, 1, 1)
 	s.outputs[1].Resize(1, 1, 1, 1)
 	toFrame := r.View(meshSize).ToFrame
-	if err := s.cropper.Crop(s.input[0].Data, 0, 1, p, toFrame, meshSize, meshSize); err != nil {
+	if err := s.cropper.Crop(s.input[0].Bytes, p, toFrame, meshSize, meshSize); err != nil {
 		return Fit{}, err
 	}
 	if err := n.mesh.Run(s.input[:], s.outputs[:]); err != nil {

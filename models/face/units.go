@@ -66,14 +66,13 @@ type UnitReader struct {
 // unitInputs has a tensor for each of UnitRegions.
 type unitInputs [len(UnitRegions)]inference.Tensor
 
-// NewUnitReader loads a file from mien train units. It runs on the CPU, where it is done sooner than a
-// GPU could be asked.
-func NewUnitReader(file []byte) (*UnitReader, error) {
+// NewUnitReader loads a file from mien train units.
+func NewUnitReader(file []byte, device inference.Device) (*UnitReader, error) {
 	var names []string
 	for _, region := range UnitRegions {
 		names = append(names, region.Name)
 	}
-	session, err := inference.Open(file, inference.CPU, names, []string{UnitsOutput})
+	session, err := inference.Open(file, device, names, []string{UnitsOutput})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +85,9 @@ func NewUnitReader(file []byte) (*UnitReader, error) {
 var unitsFile []byte
 
 // OpenUnitReader loads the built-in network.
-func OpenUnitReader() (*UnitReader, error) { return NewUnitReader(unitsFile) }
+func OpenUnitReader(device inference.Device) (*UnitReader, error) {
+	return NewUnitReader(unitsFile, device)
+}
 
 // Close frees the network.
 func (r *UnitReader) Close() { r.session.Close() }

@@ -10,10 +10,11 @@ import (
 	"mien/codecs"
 	"mien/models/face"
 	"mien/models/imaging"
+	"mien/models/inference"
 )
 
 func openUnits(t testing.TB) *face.UnitReader {
-	reader, err := face.OpenUnitReader()
+	reader, err := face.OpenUnitReader(inference.CPU)
 	require.NoError(t, err)
 	t.Cleanup(reader.Close)
 	return reader

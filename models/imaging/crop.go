@@ -10,8 +10,8 @@ type Cropper struct {
 }
 
 // Crop writes a view of even width and height to out, as red, green and blue planes that run from
-// black to white. toFrame maps a point of the view to the upright frame.
-func (c *Cropper) Crop(out []float32, black, white float32, p *codecs.Picture, toFrame codecs.Affine, width, height int) error {
+// 0 to 255. toFrame maps a point of the view to the upright frame.
+func (c *Cropper) Crop(out []byte, p *codecs.Picture, toFrame codecs.Affine, width, height int) error {
 	resize(&c.Luma, width, height)
 	resize(&c.u, width/2, height/2)
 	resize(&c.v, width/2, height/2)
@@ -26,7 +26,7 @@ func (c *Cropper) Crop(out []float32, black, white float32, p *codecs.Picture, t
 	if err := Warp(c.v, p.V, toChroma); err != nil {
 		return err
 	}
-	c.toRGB(out, black, white, p.Colour)
+	c.toRGB(out, p.Colour)
 	return nil
 }
 
@@ -37,17 +37,28 @@ func resize(p *codecs.Plane, width, height int) {
 	*p = codecs.Plane{Pix: p.Pix[:width*height], Width: width, Height: height, Stride: width}
 }
 
+// margin is how far a colour's level may lie below 0 before it is clamped.
+const margin = 384
+
+// clamped and stretched have the byte for each level plus margin, in pictures of full and of limited range.
+var clamped, stretched = levelsFrom(0, 255), levelsFrom(16, 235)
+
+func levelsFrom(black, white int) *[1024]byte {
+	var levels [1024]byte
+	span := white - black
+	for i := range levels {
+		levels[i] = byte(min(max(((i-margin-black)*255+span/2)/span, 0), 255))
+	}
+	return &levels
+}
+
 // toRGB adds to each pixel's luma what its chroma gives each colour, in whole grey levels, and
 // looks the sum up in a table that clamps and scales it.
-func (c *Cropper) toRGB(out []float32, black, white float32, colour codecs.Colour) {
-	const margin, one = 384, 1 << 16
-	floor, span, chromaGain := float32(16), float32(219), float32(219.0/224)
+func (c *Cropper) toRGB(out []byte, colour codecs.Colour) {
+	const one = 1 << 16
+	levels, chromaGain := stretched, float32(219.0/224)
 	if colour.FullRange {
-		floor, span, chromaGain = 0, 255, 1
-	}
-	var levels [1024]float32
-	for i := range levels {
-		levels[i] = black + (white-black)*min(max((float32(i-margin)-floor)/span, 0), 1)
+		levels, chromaGain = clamped, 1
 	}
 	kr, kb := colour.Kr, colour.Kb
 	red, blue := 2*(1-kr)*chromaGain*one, 2*(1-kb)*chromaGain*one

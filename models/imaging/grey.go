@@ -17,16 +17,9 @@ func ToFullRange(luma codecs.Plane, colour codecs.Colour) {
 		return
 	}
 	for i, v := range luma.Pix {
-		luma.Pix[i] = stretch[v]
+		luma.Pix[i] = stretched[margin+int(v)]
 	}
 }
-
-var stretch = func() (levels [256]byte) {
-	for v := range levels {
-		levels[v] = byte(min(max(((v-16)*255+109)/219, 0), 255))
-	}
-	return levels
-}()
 
 // PictureOf returns a colourless picture that shares the pixels of a plane.
 func PictureOf(grey codecs.Plane) *codecs.Picture {

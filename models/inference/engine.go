@@ -118,8 +118,7 @@ func (v *views) bind(tensors []Tensor) error {
 	}
 	v.release()
 	for _, t := range tensors {
-		shape := ort.NewShape(int64(t.Shape[0]), int64(t.Shape[1]), int64(t.Shape[2]), int64(t.Shape[3]))
-		value, err := ort.NewTensor(shape, t.Data)
+		value, err := t.Value()
 		if err != nil {
 			return err
 		}
@@ -127,6 +126,15 @@ func (v *views) bind(tensors []Tensor) error {
 		v.values = append(v.values, value)
 	}
 	return nil
+}
+
+// Value returns the tensor as ONNX Runtime sees it, over the same memory. The caller destroys it.
+func (t *Tensor) Value() (ort.Value, error) {
+	shape := ort.NewShape(int64(t.Shape[0]), int64(t.Shape[1]), int64(t.Shape[2]), int64(t.Shape[3]))
+	if t.Bytes != nil {
+		return ort.NewTensor(shape, t.Bytes)
+	}
+	return ort.NewTensor(shape, t.Data)
 }
 
 func (v *views) release() {
@@ -139,5 +147,9 @@ func (v *views) release() {
 
 // identical reports whether two tensors have one shape and one memory.
 func identical(a, b Tensor) bool {
-	return a.Shape == b.Shape && len(a.Data) == len(b.Data) && unsafe.SliceData(a.Data) == unsafe.SliceData(b.Data)
+	return a.Shape == b.Shape && sameMemory(a.Data, b.Data) && sameMemory(a.Bytes, b.Bytes)
+}
+
+func sameMemory[T any](a, b []T) bool {
+	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
 }

@@ -89,7 +89,7 @@ func (g *gatherer) take() (batch []*request) {
 	defer g.mutex.Unlock()
 	values := 0
 	g.waiting = slices.DeleteFunc(g.waiting, func(r *request) bool {
-		more := len(r.inputs[0].Data)
+		more := r.inputs[0].Len()
 		if batch != nil && (!r.joins(batch[0]) || values+more > MostValues) {
 			return false
 		}
@@ -125,7 +125,7 @@ func (l *lane) serve(batch []*request, places int) {
 	at := 0
 	for _, r := range batch {
 		for i, t := range r.inputs {
-			copy(l.inputs[i].from(at), t.Data)
+			t.CopyTo(l.inputs[i].Samples(at, r.samples()))
 		}
 		at += r.samples()
 	}
@@ -133,7 +133,7 @@ func (l *lane) serve(batch []*request, places int) {
 	at = 0
 	for _, r := range batch {
 		for i, t := range r.outputs {
-			copy(t.Data, l.outputs[i].from(at))
+			copy(t.Data, l.outputs[i].Samples(at, r.samples()).Data)
 		}
 		at += r.samples()
 		r.done <- err
@@ -146,7 +146,7 @@ func like(old, others []Tensor, batch int) []Tensor {
 		old = make([]Tensor, len(others))
 	}
 	for i, t := range others {
-		old[i].Resize(batch, t.Shape[1], t.Shape[2], t.Shape[3])
+		old[i].ResizeLike(t, batch)
 	}
 	return old
 }

@@ -27,12 +27,12 @@ func TestPlainIrisMatchesOnBothDevices(t *testing.T) {
 	file := []byte(kit.Read(t, kit.Root("models/face/weights/iris.onnx")))
 	rewritten, err := plain(file)
 	require.NoError(t, err)
-	require.Equal(t, map[string]int{"Conv": 81, "PRelu": 53, "Add": 26, "MaxPool": 6, "Pad": 1}, operators(t, rewritten))
+	require.Equal(t, map[string]int{"Conv": 81, "PRelu": 53, "Add": 26, "MaxPool": 6, "Pad": 1, "DequantizeLinear": 1}, operators(t, rewritten))
 
 	inputs, random := make([]Tensor, 1), rand.New(rand.NewPCG(1, 1))
-	inputs[0].Resize(1, 3, 64, 64)
-	for i := range inputs[0].Data {
-		inputs[0].Data[i] = random.Float32()
+	inputs[0].ResizeBytes(1, 3, 64, 64)
+	for i := range inputs[0].Bytes {
+		inputs[0].Bytes[i] = byte(random.Uint32())
 	}
 	iris := func(file []byte, device Device) []float32 {
 		session, err := Open(file, device, []string{"image"}, []string{"iris"})

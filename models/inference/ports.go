@@ -7,6 +7,8 @@ type Port struct {
 	Name string
 	// Shape has -1 for a size that is free.
 	Shape []int64
+	// Bytes is set if its values are bytes.
+	Bytes bool
 }
 
 // Ports returns the inputs and the outputs of an ONNX file.
@@ -21,7 +23,7 @@ func Ports(file []byte) (inputs, outputs []Port, err error) {
 func ports(infos []ort.InputOutputInfo) []Port {
 	list := make([]Port, len(infos))
 	for i, info := range infos {
-		list[i] = Port{info.Name, info.Dimensions}
+		list[i] = Port{info.Name, info.Dimensions, info.DataType == ort.TensorElementDataTypeUint8}
 	}
 	return list
 }

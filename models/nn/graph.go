@@ -29,12 +29,13 @@ const (
 	AveragePool
 	Tiles
 	Untile
+	Levels
 )
 
 func (o Op) String() string {
 	return [...]string{
 		"input", "conv", "norm", "relu", "maxpool", "average", "add", "scale", "dropout", "upsample", "join", "slice",
-		"mul", "sigmoid", "averagepool", "tiles", "untile",
+		"mul", "sigmoid", "averagepool", "tiles", "untile", "levels",
 	}[o]
 }
 
@@ -73,10 +74,14 @@ type Layer struct {
 	// Window belongs to Conv and the pools. Groups belongs to Conv, and is the tiles each way in Tiles and Untile.
 	Window Window
 	Groups int
-	// Factor is a Scale's multiplier, or the share of values that a Dropout drops.
+	// Factor is the multiplier of Scale and Levels, or the share of values that a Dropout drops.
 	Factor float32
 	// First is a Slice's first channel.
 	First int
+	// Zero is the byte that Levels turns into 0.
+	Zero byte
+	// Bytes is set for an Input that is not float32.
+	Bytes bool
 
 	graph *Graph
 }
@@ -122,6 +127,17 @@ func (g *Graph) Input(name string, shape Shape) *Layer {
 	l := &Layer{Op: Input, Name: name, Shape: shape, graph: g}
 	g.Layers = append(g.Layers, l)
 	return l
+}
+
+// Pixels adds a named input of bytes, and returns (byte − zero) × factor. A GPU is then sent a quarter
+// as much as with Input. Such a network can be served but not trained.
+func (g *Graph) Pixels(name string, shape Shape, zero byte, factor float32) *Layer {
+	input := g.Input(name, shape)
+	input.Bytes = true
+	levels := input.then(Levels, shape)
+	levels.Zero = zero
+	levels.Factor = factor
+	return levels
 }
 
 // Inputs returns the input layers, in the order in which they were added.

@@ -16,8 +16,8 @@ const (
 	producer  = "mien"
 )
 
-// ONNX returns the network as an ONNX file. Its tensors are float32, laid out as batch, channel, row,
-// column; the batch size is free.
+// ONNX returns the network as an ONNX file. Its tensors are laid out as batch, channel, row, column, and
+// are float32 but for an input of Pixels. The batch size is free.
 func (g *Graph) ONNX() []byte { return g.Export(nil, func(*Param) bool { return true }) }
 
 // Export is ONNX with metadata, and with the values of only those parameters that are to be stored.
@@ -47,7 +47,11 @@ func (g *Graph) onnxGraph(stored func(*Param) bool) *onnx.GraphProto {
 	}
 	for _, l := range g.Layers {
 		if l.Op == Input {
-			graph.Input = append(graph.Input, valueInfo(l.Name, l.Shape))
+			input := valueInfo(l.Name, l.Shape)
+			if l.Bytes {
+				input.GetType().GetTensorType().ElemType = int32(onnx.TensorProto_UINT8)
+			}
+			graph.Input = append(graph.Input, input)
 			continue
 		}
 		var inputs []string
@@ -83,6 +87,11 @@ func initialiser(p *Param) *onnx.TensorProto {
 	if p.indices != nil {
 		tensor.DataType = int32(onnx.TensorProto_INT64)
 		tensor.Int64Data = int64s(p.indices)
+		return tensor
+	}
+	if p.bytes != nil {
+		tensor.DataType = int32(onnx.TensorProto_UINT8)
+		tensor.RawData = p.bytes
 		return tensor
 	}
 	tensor.DataType = int32(onnx.TensorProto_FLOAT)

@@ -47,6 +47,10 @@ func operators(l *Layer) []operator {
 		return []operator{{"AveragePool", append(window, integer("count_include_pad", 1)), nil}}
 	case Scale:
 		return []operator{{"Mul", nil, []*Param{{Name: l.Name + ".factor", Data: []float32{l.Factor}}}}}
+	case Levels:
+		factor := &Param{Name: l.Name + ".factor", Data: []float32{l.Factor}}
+		zero := &Param{Name: l.Name + ".zero", bytes: []byte{l.Zero}}
+		return []operator{{"DequantizeLinear", nil, []*Param{factor, zero}}}
 	case Upsample:
 		mode := &onnx.AttributeProto{Name: "mode", Type: onnx.AttributeProto_STRING, S: []byte("linear")}
 		scales := &Param{Name: l.Name + ".scales", Dims: []int{4}, Data: []float32{1, 1, 2, 2}}

@@ -27,6 +27,8 @@ type Param struct {
 	Frozen bool
 	// indices stands in for Data in an exported constant of integers.
 	indices []int
+	// bytes does so in one of bytes.
+	bytes []byte
 }
 
 // Learned reports whether gradients change p.

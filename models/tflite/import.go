@@ -32,10 +32,17 @@ type importer struct {
 	graph            *nn.Graph
 }
 
-// Import reads a TFLite file. The network has one input, "image", and the given names for the
-// file's outputs, which stay maps with channels first. With free set, it takes an image of any size
-// that its strides divide.
-func Import(file []byte, free bool, outputs ...string) (g *nn.Graph, err error) {
+// Input says what image a network takes.
+type Input struct {
+	// AnySize lets it take an image of any size that its strides divide.
+	AnySize bool
+	// Signed is set if the file's values run from -1 to 1, and not from 0 to 1.
+	Signed bool
+}
+
+// Import reads a TFLite file. The network has one input of bytes, "image", and the given names for the
+// file's outputs, which stay maps with channels first.
+func Import(file []byte, takes Input, outputs ...string) (g *nn.Graph, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("not a TFLite file, or cut off: %v", cause)
@@ -47,10 +54,15 @@ func Import(file []byte, free bool, outputs ...string) (g *nn.Graph, err error) 
 	g = im.graph
 	input := subgraph.ints(1)[0]
 	size := im.shape(input)
-	if free {
-		size[1], size[2] = 0, 0
+	shape := nn.Shape{H: size[1], W: size[2], C: size[3]}
+	if takes.AnySize {
+		shape = nn.Shape{C: shape.C}
 	}
-	im.layers[input] = g.Input("image", nn.Shape{H: size[1], W: size[2], C: size[3]})
+	if takes.Signed {
+		im.layers[input] = g.Pixels("image", shape, 128, 2.0/255)
+	} else {
+		im.layers[input] = g.Pixels("image", shape, 0, 1.0/255)
+	}
 	for _, operator := range subgraph.tables(3) {
 		if err := im.add(codes[operator.int(0)].byte(0), operator); err != nil {
 			return nil, err

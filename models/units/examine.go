@@ -12,6 +12,7 @@ import (
 	"mien/models/expression"
 	"mien/models/face"
 	"mien/models/imaging"
+	"mien/models/inference"
 )
 
 // Exam holds a network's answers for examples that it was not taught.
@@ -23,7 +24,7 @@ type Exam struct {
 
 // Examine runs the file of a network, as it would be served, on some examples.
 func Examine(file []byte, examples []Example) (Exam, error) {
-	reader, err := face.NewUnitReader(file)
+	reader, err := face.NewUnitReader(file, inference.CPU)
 	if err != nil {
 		return Exam{}, err
 	}

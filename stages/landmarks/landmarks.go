@@ -6,9 +6,12 @@ import (
 	"cmp"
 	"math"
 
+	"golang.org/x/sync/errgroup"
+
 	"mien/codecs"
 	"mien/models/expression"
 	"mien/models/face"
+	"mien/models/inference"
 	"mien/stages"
 )
 
@@ -18,7 +21,8 @@ var Declaration = stages.Pooled("landmarks", open)
 // Settings are the stage's keys.
 type Settings struct {
 	stages.Pool
-	Gaze bool `yaml:"gaze" default:"false" rows:"true" doc:"Also runs the iris model, for gaze_yaw and gaze_pitch."`
+	Device inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the networks for action units and the iris run."`
+	Gaze   bool             `yaml:"gaze" default:"false" rows:"true" doc:"Also runs the iris model, for gaze_yaw and gaze_pitch."`
 }
 
 // Plan asks for the surroundings of each face, in which the eyes have more pixels, if gaze is wanted.
@@ -48,25 +52,42 @@ type stage struct {
 	units *face.UnitReader
 	// iris is nil unless gaze is wanted.
 	iris *face.Iris
+	// together is set on a GPU, which joins the runs of faces that are read at the same time into a batch.
+	together bool
 }
 
 func open(settings *Settings, _ stages.Plan) (stages.Stage, error) {
-	units, err := face.OpenUnitReader()
-	if err != nil || !settings.Gaze {
-		return stage{units: units}, err
-	}
-	iris, err := face.OpenIris()
+	units, err := face.OpenUnitReader(settings.Device)
 	if err != nil {
-		units.Close()
+		return nil, err
 	}
-	return stage{units: units, iris: iris}, err
+	s := stage{units: units, together: settings.Device != inference.CPU}
+	if settings.Gaze {
+		if s.iris, err = face.OpenIris(settings.Device); err != nil {
+			units.Close()
+			return nil, err
+		}
+	}
+	return s, nil
 }
 
 // Process replaces each face's mesh with what the mesh tells.
 func (s stage) Process(frames []*codecs.Frame) []*codecs.Frame {
+	readers := make([]errgroup.Group, len(frames))
 	for i, frame := range frames {
 		lens := face.LensOf(frame)
-		codecs.EachFace(frames[i:i+1], func(f *codecs.Face) error { return s.read(f, lens) })
+		if !s.together {
+			codecs.EachFace(frames[i:i+1], func(f *codecs.Face) error { return s.read(f, lens) })
+			continue
+		}
+		for j := range frame.Faces {
+			readers[i].Go(func() error { return s.read(&frame.Faces[j], lens) })
+		}
+	}
+	for i, frame := range frames {
+		if err := readers[i].Wait(); err != nil {
+			frame.Fail(err)
+		}
 	}
 	return frames
 }

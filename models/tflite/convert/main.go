@@ -17,18 +17,18 @@ func main() {
 	}
 	for _, m := range []struct {
 		from, to string
-		free     bool
+		takes    tflite.Input
 		outputs  []string
 	}{
-		{"face_detection_full_range.tflite", "detector.onnx", true, []string{"boxes", "logits"}},
-		{"face_landmark.tflite", "mesh.onnx", false, []string{"points", "logit"}},
-		{"iris_landmark.tflite", "iris.onnx", false, []string{"contours", "iris"}},
+		{"face_detection_full_range.tflite", "detector.onnx", tflite.Input{AnySize: true, Signed: true}, []string{"boxes", "logits"}},
+		{"face_landmark.tflite", "mesh.onnx", tflite.Input{}, []string{"points", "logit"}},
+		{"iris_landmark.tflite", "iris.onnx", tflite.Input{}, []string{"contours", "iris"}},
 	} {
 		file, err := os.ReadFile(filepath.Join(os.Args[1], m.from))
 		if err != nil {
 			log.Fatal(err)
 		}
-		network, err := tflite.Import(file, m.free, m.outputs...)
+		network, err := tflite.Import(file, m.takes, m.outputs...)
 		if err != nil {
 			log.Fatalf("%s: %v", m.from, err)
 		}
