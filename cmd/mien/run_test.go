@@ -155,23 +155,34 @@ func TestWrongCallsExitWith2(t *testing.T) {
 func TestWebGPUMatchesTheCPU(t *testing.T) {
 	kit.SoftwareGPU(t)
 	clip := excerpt(t, "a.mp4", "0.5")
-	want, all := faces(t, clip, "--gaze"), faces(t, clip, "--device", "webgpu")
-	p := newPipeline(t, "sources: [{url: %q}]\nstages: {landmarks: {device: webgpu, gaze: true}, infer: {device: webgpu}}", clip)
+	want, all := faces(t, clip), faces(t, clip, "--device", "webgpu")
+	p := newPipeline(t, "sources: [{url: %q}]\nstages: {landmarks: {device: webgpu}, infer: {device: webgpu}}", clip)
 	mien(t, 0, "run", "-f", p.file)
 	got := kit.Rows(t, p.out, "faces")
 	for _, column := range []string{"p_neutral", "p_happiness", "p_surprise", "p_sadness", "au01", "au12"} {
 		require.InDeltaSlice(t, kit.Column(want, column), kit.Column(got, column), 0.001, column)
 	}
-	gazes := func(rows []kit.Row) []float64 {
-		return kit.Column(slices.DeleteFunc(slices.Clone(rows), func(r kit.Row) bool { return r["gaze_yaw"] == nil }), "gaze_yaw")
-	}
-	require.NotEmpty(t, gazes(want))
-	require.InDeltaSlice(t, gazes(want), gazes(got), 0.01)
 	// The least shift of a crop moves some of its pixels by a grey level, and the next frame's crop with them.
 	require.Len(t, all, len(want))
 	for i := range want {
 		require.InDeltaSlice(t, want[i]["landmarks"], all[i]["landmarks"], 0.5)
 		require.InDelta(t, want[i].Num("confidence"), all[i].Num("confidence"), 0.1)
+	}
+}
+
+func TestGazeOnWebGPUMatchesTheCPU(t *testing.T) {
+	kit.SoftwareGPU(t)
+	group := kit.Sample(t, kit.Group)
+	p := newPipeline(t, "sources: [{url: %q}]\nstages: {landmarks: {device: webgpu, gaze: true}}", group)
+	mien(t, 0, "run", "-f", p.file)
+	want, got := faces(t, group, "--gaze"), kit.Rows(t, p.out, "faces")
+	require.Len(t, got, len(want))
+	require.True(t, slices.ContainsFunc(want, func(r kit.Row) bool { return r["gaze_yaw"] != nil }))
+	for i := range want {
+		require.Equal(t, want[i]["gaze_yaw"] == nil, got[i]["gaze_yaw"] == nil)
+		if want[i]["gaze_yaw"] != nil {
+			require.InDelta(t, want[i].Num("gaze_yaw"), got[i].Num("gaze_yaw"), 0.01)
+		}
 	}
 }
 
