@@ -194,11 +194,16 @@ func TestAccuracyOfTracks(t *testing.T) {
 		name string
 		// yunet is the number of faces that YuNet finds at 640 pixels; people stay in view throughout.
 		yunet, people int
-	}{{"three-faces-720p.mp4", 840, 2}, {"five-faces-720p.mp4", 1424, 5}} {
+		// facing counts those whose eyes and mouth can always be seen. The others turn to profile.
+		facing int
+	}{{"three-faces-720p.mp4", 840, 2, 2}, {"five-faces-720p.mp4", 1424, 5, 3}} {
 		dir := analyse(t, kit.Data(t, "videos/"+clip.name))
-		rows, frames, steady := kit.Rows(t, dir, "faces"), len(kit.Rows(t, dir, "frames")), 0
+		rows, frames := kit.Rows(t, dir, "faces"), len(kit.Rows(t, dir, "frames"))
+		steady, alwaysRead := 0, 0
 		for _, track := range kit.By[float64](rows, "track") {
 			steady += int(count(len(track) >= frames*98/100))
+			unread := slices.ContainsFunc(track, func(row kit.Row) bool { return row["emotion"] == nil })
+			alwaysRead += int(count(len(track) == frames && !unread))
 			for i, row := range track[1:] {
 				require.InDelta(t, track[i].Num("x"), row.Num("x"), row.Num("h")/2, "a track must not jump to another person")
 			}
@@ -206,5 +211,6 @@ func TestAccuracyOfTracks(t *testing.T) {
 		t.Logf("%s: %d faces against YuNet's %d; %d tracks span the clip", clip.name, len(rows), clip.yunet, steady)
 		require.GreaterOrEqual(t, len(rows), clip.yunet*9/10)
 		require.Equal(t, clip.people, steady)
+		require.Equal(t, clip.facing, alwaysRead)
 	}
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // These tests give Mien footage that is hard to read. A face that it calls usable must be read rightly.
-// With -v they print the figures of docs/behaviour.md.
+// With -v they print the figures of docs/faces.md.
 
 func usable(row kit.Row) bool { return row.Num("quality") >= codecs.GoodQuality }
 
@@ -43,6 +43,17 @@ func TestTurnedFaceIsReadRightly(t *testing.T) {
 			require.InDelta(t, 0, math.Remainder(row.Num("roll")-upright-turn, 360), 12, filter)
 		}
 		require.Len(t, kit.By[string](kit.Rows(t, dir, "episodes"), "emotion"), 1, filter)
+	}
+}
+
+func TestUpsideDownFaceDoesNotPassForACoveredOne(t *testing.T) {
+	t.Parallel()
+	talker := kit.Data(t, "videos/talker-2.mpg")
+	rows := faces(t, kit.FFmpeg(t, "over.mp4", "-t", "0.5", "-i", talker, "-an", "-vf", "hflip,vflip", "-preset", "ultrafast", "-crf", "14"))
+	require.GreaterOrEqual(t, len(rows), 12)
+	for _, row := range rows {
+		require.True(t, usable(row))
+		require.InDelta(t, 180, math.Abs(row.Num("roll")), 12)
 	}
 }
 

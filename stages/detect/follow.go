@@ -102,12 +102,19 @@ func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, 
 	}
 	// The less sure the detector is, the more the follower must see.
 	agreed := d.Score >= sure && s.fit != nil && s.fit.Score >= beyondDoubt
-	if agreed || s.vouches() && (d.Score >= likely || s.wholeFace()) {
+	agreed = agreed || s.vouches() && (d.Score >= likely || s.wholeFace())
+	if agreed && s.wholeFace() {
 		return s, nil
 	}
+	// A face that is upside down can pass for an upright one with a covered mouth.
 	turned, err := examineTurned(networks, p, d)
-	if turned != nil || err != nil || d.Score < sure {
+	switch {
+	case turned != nil || err != nil:
 		return turned, err
+	case agreed:
+		return s, nil
+	case d.Score < sure:
+		return nil, nil
 	}
 	again, err := look(networks, p, d.Box, 0)
 	if again == nil || max(d.Score, again.Score) < beyondDoubt {
