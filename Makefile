@@ -71,10 +71,10 @@ dist: build
 	rm -r dist/mien
 
 # The checks of docs/gpu.md, for a host that has a GPU and no Mien. Google's mesh only teaches, and of the
-# expression models only the default and its forerunner fit.
+# expression models only the default fits.
 KIT := dist/mien-gpu-kit
 KIT_NETWORKS = $(shell find models -name '*.onnx' ! -path '*/testdata/*' ! -path 'models/expression/*' ! -path $(WEIGHTS)) \
-	$(wildcard $(addprefix models/expression/weights/,compact.onnx dual-channel.onnx))
+	models/expression/weights/compact.onnx
 
 gpu-kit: $(RUNTIME) $(WEIGHTS) | toolchain
 	rm -rf $(KIT)

@@ -9,6 +9,6 @@ sources:
   - {<<: *camera, name: entrance, url: "rtsp://viewer:${CAMERA_PASSWORD}@entrance.example/main"}
   - {<<: *camera, name: hall, url: "rtsp://viewer:${CAMERA_PASSWORD}@hall.example/main"}
 stages:
-  infer: {model: dual-channel, workers: 2, batch: 32, max_wait: 5ms}
+  infer: {model: compact, workers: 2, batch: 32, max_wait: 5ms}
 sinks:
   - {type: arrow, dir: /var/lib/mien, retain: 90d}

@@ -84,6 +84,14 @@ dual-channel() {
   expression dual-channel --from dual-channel-1.onnx --disputed --noise 0.3 --rate 0.002 --epochs 50
 }
 
+compact() {
+  tar -xzf "$data/portraits.tar.gz"
+  local usual=(--teacher dual-channel --disputed --noise 0.25 --batch 128)
+  train compact-1.onnx "$data/fer2013" --model compact --from dual-channel "${usual[@]}" \
+    --also portraits:portraits --rate 0.003 --epochs 56
+  expression compact --from compact-1.onnx "${usual[@]}" --steady 1 --augment 0.7 --rate 0.0004 --epochs 9
+}
+
 pal() {
   train pal-1.onnx "$data/fer2013" --model pal --set depth=50 --rate 0.003 --epochs 12
   train pal-2.onnx "$data/fer2013" --from pal-1.onnx --set input=84 --disputed --augment 0.4 --rate 0.002 --epochs 8
@@ -97,7 +105,7 @@ hog-svm() { expression hog-svm --model hog-svm; }
 rarity-svm() { expression rarity-svm --model rarity-svm; }
 resnet18-svm() { expression resnet18-svm --model resnet18-svm; }
 
-all=(follower signature units dual-channel pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
+all=(follower signature units dual-channel compact pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
 for name in "${@:-${all[@]}}"; do
   if [[ " ${all[*]} " != *" $name "* ]]; then
     echo "no model is named $name; there are: ${all[*]}" >&2

@@ -82,6 +82,9 @@ func (r *run) topology(inputs []string, outcomes *outcomes) (s *spec.Spec, err e
 	if err != nil {
 		return nil, err
 	}
+	if existing := r.existing(); existing == files.Resume || existing == files.Extend {
+		topology.KeepStoredModel(s, newLog())
+	}
 	if err := s.SetHTTP(cmp.Or(r.http, s.HTTP)); err != nil {
 		return nil, fmt.Errorf("--http %w", err)
 	}

@@ -64,7 +64,7 @@ relabel if a label is new to the starting model. If the result does worse on val
 	flags := command.Flags()
 	t.addRunFlags(flags)
 	flags.StringVar(&t.folds, "folds", "", "cross-validate in `K` groups of subjects, or with loso leave out one at a time")
-	flags.StringVar(&t.Model, "model", expression.Default, "the `network`: "+strings.Join(expression.Networks(), ", "))
+	flags.StringVar(&t.Model, "model", expression.DualChannel, "the `network`: "+strings.Join(expression.Networks(), ", "))
 	flags.StringToStringVar(&t.Options, "set", nil, "the network's `options`, as in width=2,input=96")
 	flags.IntVar(&t.size, "size", dataset.FERSize, "the side in `pixels` at which faces are cut from photos")
 	flags.StringVar(&t.From, "from", "", "start from the weights of this `model`, built in or a file")

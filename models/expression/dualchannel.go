@@ -2,6 +2,9 @@ package expression
 
 import "mien/models/nn"
 
+// DualChannel names the network that mien train builds unless another is asked for.
+const DualChannel = "dual-channel"
+
 // imageBlocks has the channels of each convolution of the image branch. The image is halved between blocks.
 var imageBlocks = [][]int{{16, 16}, {32, 32}, {64, 64, 64}, {96, 96, 96}, {128, 128}}
 

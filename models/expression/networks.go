@@ -12,11 +12,11 @@ import (
 )
 
 // Default names the model that runs unless another is asked for.
-const Default = "dual-channel"
+const Default = Compact
 
 // Each network adds its layers to a builder, and returns the logits.
 var networks = map[string]func(*builder) *nn.Layer{
-	"dual-channel": dualChannel,
+	DualChannel:    dualChannel,
 	Compact:        compact,
 	"affemonet":    affEmoNet,
 	"pal":          pal,

@@ -19,7 +19,7 @@ var Declaration = stages.Pooled("infer", open)
 // Settings are the stage's keys. The model changes rows too, by its content and not by its name.
 type Settings struct {
 	stages.Pool
-	Model   string           `yaml:"model" doc:"A built-in model's name, or a file from mien train or mien import. By default dual-channel."`
+	Model   string           `yaml:"model" doc:"A built-in model's name, or a file from mien train or mien import. By default compact; files that are added to a folder get the built-in model of its last run."`
 	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the expression model runs."`
 	Batch   int              `yaml:"batch" min:"1" max:"1024" doc:"The most faces that a worker takes at once. By default 8, and on a GPU 64."`
 	MaxWait time.Duration    `yaml:"max_wait" min:"0s" max:"1s" doc:"How long to wait for a batch to fill. A CPU gains nothing by waiting."`

@@ -24,7 +24,7 @@ assert {(r["width"], r["height"], r["faces"], r["time"], r["error"]) for r in fr
 assert faces.schema.field("time").type == pa.timestamp("us", "UTC")
 assert faces.schema.metadata[b"mien.format"] == b"1"
 assert json.loads(faces.schema.metadata[b"mien.units"])["yaw"] == "°"
-assert json.loads(faces.schema.metadata[b"mien.models"])["expression"].startswith("dual-channel")
+assert json.loads(faces.schema.metadata[b"mien.models"])["expression"].startswith("compact")
 
 for row in faces.to_pylist():
     p = {label: row[f"p_{label}"] for label in LABELS}
