@@ -184,7 +184,7 @@ func TestFolderOfFormat1ResumesWithTheSameInputs(t *testing.T) {
 	require.Equal(t, before, after["drawn.mp4"])
 	sameModel := faces(t, portrait, "--model", "dual-channel")
 	require.Equal(t, kit.Column(sameModel, "confidence"), kit.Column(after[portrait], "confidence"), "a folder keeps its model")
-	require.Contains(t, mien(t, 1, "run", "drawn.mp4", "-o", "short", "--resume", "--model", "compact").stderr.String(), "other file, model")
+	require.Contains(t, mien(t, 2, "run", "drawn.mp4", "-o", "short", "--resume", "--model", "compact").stderr.String(), "model was")
 
 	require.Contains(t, mien(t, 0, "run", "-f", "topology.yaml", "--duration", "1m").stdout.String(), "nothing to do")
 	kit.Write(t, "topology.yaml", strings.Replace(kit.Read(t, "topology.yaml"), "0.95", "0.96", 1))
