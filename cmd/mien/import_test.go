@@ -86,7 +86,7 @@ func TestImportedCopyOfOurNetworkGivesItsRows(t *testing.T) {
 	for _, p := range network.Params() { // so that the face makes a difference to the last layer
 		for i := range p.Data {
 			if p.Role == nn.Gain {
-				p.Data[i] = 2
+				p.Data[i] = 2.4
 			}
 		}
 	}

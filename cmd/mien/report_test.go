@@ -205,7 +205,8 @@ func TestReportReadsEachFrameAndPlaysTheRecording(t *testing.T) {
 	}
 
 	last := episodes[len(episodes)-1]
-	apex := faces[slices.IndexFunc(faces, func(face kit.Row) bool { return face.Num("pts") >= last.Num("apex")-1e-4 })]
+	// An apex can lie between two frames. The video then still shows the first.
+	apex := faces[slices.IndexFunc(faces, func(face kit.Row) bool { return face.Num("pts") > last.Num("apex")+1e-4 })-1]
 	page.press(fmt.Sprintf("0:%05.2f", last.Num("start")))
 	page.becomes("true", "(video => video.paused && !video.seeking)(document.querySelector('video'))")
 	require.InDelta(t, last.Num("apex"), page.number("document.querySelector('video').currentTime"), 0.01)
