@@ -7,6 +7,7 @@ import (
 	"mien/models/expression"
 	"mien/sinks/files"
 	"mien/sinks/results"
+	"mien/stages"
 	"mien/stages/infer"
 	"mien/topology/spec"
 )
@@ -22,12 +23,25 @@ func KeepStoredModel(s *spec.Spec, log *slog.Logger) {
 	for _, sink := range s.Sinks {
 		if folder, ok := sink.Settings.(*files.Settings); ok {
 			_, last, _ := (&results.Folder{Dir: string(folder.Dir)}).Inputs() // With no manifest, the default serves.
-			name, _, _ := strings.Cut(last.Settings["model"], " ")
-			if name != expression.Default && expression.BuiltIn(name) {
+			if name := builtInName(last.Settings["model"]); name != "" && name != expression.Default {
 				log.Info("using the model that the folder's results come from", "model", name)
 				settings.Model = name
 			}
 			return
 		}
 	}
+}
+
+// builtInName returns the name of the built-in model that a manifest describes, or "" if there is none. A model
+// that a user has trained has its network's name too, and so the digest decides.
+func builtInName(described string) string {
+	name, _, _ := strings.Cut(described, " ")
+	if !expression.BuiltIn(name) {
+		return ""
+	}
+	plan, err := stages.NewPlan(name)
+	if err != nil || plan.Model.String() != described {
+		return ""
+	}
+	return name
 }

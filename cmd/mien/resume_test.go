@@ -190,3 +190,14 @@ func TestFolderOfFormat1ResumesWithTheSameInputs(t *testing.T) {
 	kit.Write(t, "topology.yaml", strings.Replace(kit.Read(t, "topology.yaml"), "0.95", "0.96", 1))
 	require.Contains(t, mien(t, 1, "run", "-f", "topology.yaml", "--duration", "1m").stderr.String(), "other file, model or settings")
 }
+
+func TestFolderOfAUsersModelIsNotTakenForOneOfTheBuiltIn(t *testing.T) {
+	t.Parallel()
+	portrait, dir := kit.Sample(t, kit.Portrait), t.TempDir()
+	weights := kit.Read(t, kit.Root("models/expression/weights/dual-channel.onnx"))
+	retrained := kit.Write(t, t.TempDir()+"/mine.onnx", weights+"\x32\x01x")
+	mien(t, 0, "run", portrait, "-o", dir, "--model", retrained)
+	refusal := mien(t, 2, "run", portrait, "-o", dir, "--resume").stderr.String()
+	require.Contains(t, refusal, "model was")
+	require.NotContains(t, refusal, "using the model that the folder's results come from")
+}
