@@ -32,6 +32,9 @@ func (b Box) Centre() Point { return Point{b.X + b.W/2, b.Y + b.H/2} }
 // Area returns width times height.
 func (b Box) Area() float64 { return b.W * b.H }
 
+// Depth returns how far inside the box a point is: less than 0 outside it.
+func (b Box) Depth(at Point) float64 { return min(at.X-b.X, b.X+b.W-at.X, at.Y-b.Y, b.Y+b.H-at.Y) }
+
 // Intersect returns the part of b inside c, which has no area where they do not meet.
 func (b Box) Intersect(c Box) Box {
 	x, y := max(b.X, c.X), max(b.Y, c.Y)

@@ -105,7 +105,7 @@ func (c *Course) positive(f Face, region face.Region, d dice) (Lesson, error) {
 		sum := 0.0
 		for _, point := range points {
 			at := canvas.mesh.Point(point)
-			sum += max(canvas.opacity(at), ramp(depthIn(photo, toPhoto.Apply(at)), 0, -1))
+			sum += max(canvas.opacity(at), ramp(photo.Depth(toPhoto.Apply(at)), 0, -1))
 		}
 		return sum / float64(len(points))
 	}
@@ -162,11 +162,6 @@ func cutOff(f Face, region face.Region, d dice) (Face, face.Region) {
 	return Face{Photo: part, Mesh: face.Moved(f.Mesh, toPart), Review: f.Review}, region
 }
 
-// depthIn returns how far inside a box a point is: less than 0 outside it.
-func depthIn(box codecs.Box, at codecs.Point) float64 {
-	return min(at.X-box.X, box.X+box.W-at.X, at.Y-box.Y, box.Y+box.H-at.Y)
-}
-
 // crop cuts a view out of a photo. Beyond the photo, its edge repeats, or with surround set fades into a
 // background.
 func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, d dice) (codecs.Plane, error) {
@@ -180,7 +175,7 @@ func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, 
 	background, backgroundErr := c.background(d)
 	fade := toPhoto.Zoom() * d.between(2, 10)
 	for i, grey := range crop.Pix {
-		outside := -depthIn(bounds, toPhoto.Apply(centreOf(i)))
+		outside := -bounds.Depth(toPhoto.Apply(centreOf(i)))
 		if outside > 0 {
 			crop.Pix[i] = mix(grey, float64(background.Pix[i]), min(outside/fade, 1))
 		}

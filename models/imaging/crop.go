@@ -12,9 +12,9 @@ type Cropper struct {
 // Crop writes a view of even width and height to out, as red, green and blue planes that run from
 // 0 to 255. toFrame maps a point of the view to the upright frame.
 func (c *Cropper) Crop(out []byte, p *codecs.Picture, toFrame codecs.Affine, width, height int) error {
-	resize(&c.Luma, width, height)
-	resize(&c.u, width/2, height/2)
-	resize(&c.v, width/2, height/2)
+	Reshape(&c.Luma, width, height)
+	Reshape(&c.u, width/2, height/2)
+	Reshape(&c.v, width/2, height/2)
 	toLuma := toFrame.Then(p.ToStored)
 	toChroma := codecs.Scaling(2, 2).Then(toLuma).Then(codecs.Scaling(1/float64(p.ChromaX), 1/float64(p.ChromaY)))
 	if err := Warp(c.Luma, p.Y, toLuma); err != nil {
@@ -30,7 +30,8 @@ func (c *Cropper) Crop(out []byte, p *codecs.Picture, toFrame codecs.Affine, wid
 	return nil
 }
 
-func resize(p *codecs.Plane, width, height int) {
+// Reshape gives a plane another size, in its own memory if that is enough. Its pixels are then undefined.
+func Reshape(p *codecs.Plane, width, height int) {
 	if cap(p.Pix) < width*height {
 		p.Pix = make([]byte, width*height)
 	}
