@@ -13,6 +13,16 @@ import (
 	"mien/models/inference"
 )
 
+// lossesIn returns the loss of each epoch that a training run has printed.
+func lossesIn(t *testing.T, said string) (losses []float64) {
+	for _, match := range regexp.MustCompile(`loss ([\d.]+)`).FindAllStringSubmatch(said, -1) {
+		loss, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(t, err)
+		losses = append(losses, loss)
+	}
+	return losses
+}
+
 func TestFollowerTrainsFromPhotos(t *testing.T) {
 	t.Parallel()
 	photos, backgrounds, out := labelledPhotos(t, "a", "b"), t.TempDir(), t.TempDir()
@@ -25,12 +35,7 @@ func TestFollowerTrainsFromPhotos(t *testing.T) {
 
 	said := train(0, "/first.onnx", "--epochs", "20", "--threads", "1").stdout.String()
 	require.Regexp(t, `the mesh fits (5\d|60) of 61 photos`, said)
-	var losses []float64
-	for _, match := range regexp.MustCompile(`loss ([\d.]+)`).FindAllStringSubmatch(said, -1) {
-		loss, err := strconv.ParseFloat(match[1], 64)
-		require.NoError(t, err)
-		losses = append(losses, loss)
-	}
+	losses := lossesIn(t, said)
 	require.Less(t, losses[19], 0.8*losses[0])
 	served, err := face.NewFollower([]byte(kit.Read(t, out+"/first.onnx")), inference.CPU)
 	require.NoError(t, err)

@@ -45,11 +45,9 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	train := trainCommand()
-	train.AddCommand(trainSignatureCommand())
 	root.AddCommand(runCommand(), validateCommand(), graphCommand(), snapshotCommand(),
 		summarizeCommand(), reportCommand(), annotateCommand(), exportCommand(), serveCommand(),
-		modelsCommand(), importCommand(), train, evalCommand(), compareCommand(), benchCommand())
+		modelsCommand(), importCommand(), trainCommand(), evalCommand(), compareCommand(), benchCommand())
 	return root
 }
 

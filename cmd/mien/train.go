@@ -88,7 +88,7 @@ relabel if a label is new to the starting model. If the result does worse on val
 	command.MarkFlagsMutuallyExclusive("output", "folds")
 	command.MarkFlagsMutuallyExclusive("resume", "folds")
 	command.MarkFlagsMutuallyExclusive("also", "folds")
-	command.AddCommand(trainFollowerCommand(), trainUnitsCommand())
+	command.AddCommand(trainFollowerCommand(), trainSignatureCommand(), trainSpotterCommand(), trainUnitsCommand())
 	return command
 }
 

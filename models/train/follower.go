@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
 	"mien/codecs"
 	"mien/models/autodiff"
 	"mien/models/descriptor"
@@ -21,7 +19,7 @@ import (
 // Following is how the follower descends. Its lessons bring their own augmentation.
 var Following = Method{Optimiser: adamW, Epochs: 100, Batch: 128, Rate: 0.004, Decay: 0.02, Momentum: 0.9}
 
-// heldBack is the number of faces of which one is kept out of the follower's training, to report on.
+// heldBack is the number of faces of which one is kept out of training, to report on.
 const heldBack = 50
 
 // following trains the follower.
@@ -113,28 +111,20 @@ func (f *following) descend(ctx context.Context, steps int) (err error) {
 	})
 }
 
-// fill puts a batch of lessons into the program. They are the same on any number of threads.
+// fill puts a batch of lessons into the program.
 func (f *following) fill(random *rand.Rand) error {
-	first := random.Uint64()
-	var makers errgroup.Group
-	for thread := range f.Threads {
-		makers.Go(func() error {
-			input := make([]float32, face.FollowerSize*face.FollowerSize)
-			for place := thread; place < f.Batch; place += f.Threads {
-				lesson, err := f.course.Lesson(first + uint64(place))
-				if err != nil {
-					return err
-				}
-				if err := descriptor.Image(lesson.Crop, input); err != nil {
-					return err
-				}
-				f.program.Put(place, input)
-				copy(f.targets[place*face.FollowerValues:], lesson.Target)
-			}
-			return nil
-		})
-	}
-	return makers.Wait()
+	return f.eachLesson(random, face.FollowerSize*face.FollowerSize, func(place int, seed uint64, input []float32) error {
+		lesson, err := f.course.Lesson(seed)
+		if err != nil {
+			return err
+		}
+		if err := descriptor.Image(lesson.Crop, input); err != nil {
+			return err
+		}
+		f.program.Put(place, input)
+		copy(f.targets[place*face.FollowerValues:], lesson.Target)
+		return nil
+	})
 }
 
 // validate tells how the network, as it would be served, does on lessons of the faces held back.

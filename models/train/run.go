@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"mien/models/autodiff"
 )
 
@@ -41,6 +43,25 @@ func (r *run) eachEpoch(train func(random *rand.Rand) error) error {
 		}
 	}
 	return nil
+}
+
+// eachLesson calls put for each place of a batch, on all threads. put is given a seed, which is the same on any
+// number of threads, and room for an input of so many values.
+func (r *run) eachLesson(random *rand.Rand, values int, put func(place int, seed uint64, input []float32) error) error {
+	first := random.Uint64()
+	var makers errgroup.Group
+	for thread := range r.Threads {
+		makers.Go(func() error {
+			input := make([]float32, values)
+			for place := thread; place < r.Batch; place += r.Threads {
+				if err := put(place, first+uint64(place), input); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return makers.Wait()
 }
 
 // pass takes the steps of the current epoch, and describes it. fill puts a step's batch into the program.
