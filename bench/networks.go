@@ -90,8 +90,13 @@ func (n Networks) model(ctx context.Context, c *Case, name string) error {
 	return err
 }
 
-// faces times the detector and the follower. Their batches are of callers that wait for a GPU; the CPU has none.
+// faces times the spotter, the detector and the follower. Their batches are of callers that wait for a GPU; the CPU has none.
 func (n Networks) faces(ctx context.Context, report *Report) error {
+	spotter, err := face.OpenSpotter(n.Device)
+	if err != nil {
+		return err
+	}
+	defer spotter.Close()
 	detector, err := face.OpenDetector(n.Device)
 	if err != nil {
 		return err
@@ -104,12 +109,17 @@ func (n Networks) faces(ctx context.Context, report *Report) error {
 	defer follower.Close()
 	chroma := imaging.Static(224, 128)
 	picture := &codecs.Picture{Y: imaging.Static(448, 256), U: chroma, V: chroma, ChromaX: 2, ChromaY: 2, ToStored: codecs.Shift(0, 0), Colour: codecs.Colour{Kr: 0.299, Kb: 0.114}}
+	whole := face.View{ToFrame: picture.ToStored, Width: 448, Height: 256}
 	for _, network := range []struct {
 		name string
 		run  func() error
 	}{
+		{"the spotter at 448×256, with its crop", func() error {
+			_, err := spotter.Spot(picture, whole, 0.5)
+			return err
+		}},
 		{"the detector at 448×256, with its crop", func() error {
-			_, err := detector.Detect(picture, face.View{ToFrame: picture.ToStored, Width: 448, Height: 256})
+			_, err := detector.Detect(picture, whole)
 			return err
 		}},
 		{"the follower, with its crop", func() error {

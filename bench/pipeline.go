@@ -150,7 +150,8 @@ func (b Bench) film(ctx context.Context, s scene.Scene, use func(path string) er
 
 // networkNames has those that the name of a network's first output does not tell.
 var networkNames = map[string]string{
-	"boxes": "detector", face.FollowerOutput: "follower", "contours": "iris", "logits": "expression",
+	"boxes": "detector", face.SpotterOutput: "spotter", face.FollowerOutput: "follower",
+	"contours": "iris", "logits": "expression",
 }
 
 // addBatches records how large and how full the batches of each network on a GPU were.

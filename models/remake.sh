@@ -16,6 +16,7 @@ data=$(realpath "${MIEN_DATA:-$root/../shared/data}")
 mien=$(realpath "${MIEN:-$root/bin/mien}")
 work=${1:?usage: models/remake.sh WORK [NAME]...}
 shift
+samples=$(echo "$root"/.deps/python/lib/python3.*/site-packages)
 mkdir -p "$work"
 cd "$work"
 
@@ -51,14 +52,31 @@ follower() {
   tar -xzf "$data/portraits.tar.gz"
   poses
   # So are the sample pictures of scikit-image and scikit-learn that show no person.
-  local samples
-  samples=$(echo "$root"/.deps/python/lib/python3.*/site-packages)
   cp "$samples"/skimage/data/{brick,cell,chelsea,clock_motion,coffee,grass,gravel,horse,ihc,moon}.png \
     "$samples"/skimage/data/{motorcycle_left.png,motorcycle_right.png,page.png,text.png,retina.jpg,rocket.jpg} \
     "$samples"/sklearn/datasets/images/{china,flower}.jpg backgrounds
 
   train follower.onnx follower poses portraits "$data/fer2013" --backgrounds backgrounds --meshes meshes.cbor --epochs 90
   cp follower.onnx "$root/models/face/"
+}
+
+# Its backgrounds are mostly the photos in two of Debian's packages, which it fetches.
+spotter() {
+  tar -xzf "$data/portraits.tar.gz"
+  mkdir -p heads scenes
+  cp -f "$data"/pointing04/person0[1-4]*.jpg heads
+  cp -f heads/person0[1-4]1??+0+0.jpg scenes
+  cp "$samples"/skimage/data/{astronaut,brick,camera,chelsea,coffee,grass,gravel,motorcycle_left}.png \
+    "$samples"/sklearn/datasets/images/{china,flower}.jpg scenes
+  apt-get download opencv-doc mate-backgrounds
+  dpkg -x opencv-doc_*.deb opencv
+  dpkg -x mate-backgrounds_*.deb mate
+  find opencv -name '*.jpg' -size +30k ! -name 'right*' -exec cp {} scenes \;
+  cp opencv/usr/share/doc/opencv-doc/examples/data/{basketball1,box_in_scene,rubberwhale1,sudoku}.png \
+    mate/usr/share/backgrounds/mate/nature/*.jpg scenes
+
+  train spotter.onnx spotter "$data/fer2013" portraits heads --backgrounds scenes
+  cp spotter.onnx "$root/models/face/"
 }
 
 signature() {
@@ -105,7 +123,7 @@ hog-svm() { expression hog-svm --model hog-svm; }
 rarity-svm() { expression rarity-svm --model rarity-svm; }
 resnet18-svm() { expression resnet18-svm --model resnet18-svm; }
 
-all=(follower signature units dual-channel compact pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
+all=(follower spotter signature units dual-channel compact pal derl affemonet lbp-svm hog-svm rarity-svm resnet18-svm)
 for name in "${@:-${all[@]}}"; do
   if [[ " ${all[*]} " != *" $name "* ]]; then
     echo "no model is named $name; there are: ${all[*]}" >&2

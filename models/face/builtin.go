@@ -15,3 +15,11 @@ var followerFile []byte
 func OpenFollower(device inference.Device) (*Follower, error) {
 	return NewFollower(followerFile, device)
 }
+
+// spotterFile is made by models/remake.sh.
+//
+//go:embed spotter.onnx
+var spotterFile []byte
+
+// OpenSpotter loads the built-in spotter.
+func OpenSpotter(device inference.Device) (*Spotter, error) { return NewSpotter(spotterFile, device) }

@@ -118,4 +118,6 @@ func (l Labeller) Blank(background codecs.Plane) error {
 	return nil
 }
 
-func boundsOf(p codecs.Plane) codecs.Box { return codecs.Box{W: float64(p.Width), H: float64(p.Height)} }
+func boundsOf(p codecs.Plane) codecs.Box {
+	return codecs.Box{W: float64(p.Width), H: float64(p.Height)}
+}

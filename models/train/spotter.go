@@ -15,7 +15,7 @@ import (
 )
 
 // Spotting is how the spotter descends. Its lessons bring their own augmentation.
-var Spotting = Method{Optimiser: adamW, Epochs: 26, Batch: 32, Rate: 0.006, Decay: 0.02, Momentum: 0.9}
+var Spotting = Method{Optimiser: adamW, Epochs: 22, Batch: 32, Rate: 0.006, Decay: 0.02, Momentum: 0.9}
 
 // spotting trains the spotter.
 type spotting struct {

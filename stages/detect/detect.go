@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mien/codecs"
-	"mien/models/face"
 	"mien/models/inference"
 	"mien/stages"
 )
@@ -26,7 +25,7 @@ const Name = "detect"
 // Settings are the stage's keys.
 type Settings struct {
 	Workers int              `yaml:"workers" min:"1" max:"256" doc:"Runs of its networks at once in each process. By default one for each core, and on a GPU 64."`
-	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the detector, the follower and the signature network run."`
+	Device  inference.Device `yaml:"device" default:"cpu" oneof:"cpu cuda webgpu" doc:"Where the spotter, the detector, the follower and the signature network run."`
 }
 
 // Count returns how many workers there are. On a GPU they mostly wait, and so make up its batches.
@@ -35,26 +34,6 @@ func (s Settings) Count() int {
 		return cmp.Or(s.Workers, runtime.GOMAXPROCS(0))
 	}
 	return cmp.Or(s.Workers, 64)
-}
-
-// Networks find, fit and sign faces. face.Detector, face.Follower and face.Signer have the contracts.
-type Networks interface {
-	Detect(p *codecs.Picture, v face.View) ([]face.Detection, error)
-	Fit(p *codecs.Picture, r face.Region) (face.Sight, error)
-	Sign(p *codecs.Picture, mesh codecs.Mesh) (face.Signature, error)
-	Close()
-}
-
-type loaded struct {
-	*face.Detector
-	*face.Follower
-	*face.Signer
-}
-
-func (l loaded) Close() {
-	l.Detector.Close()
-	l.Follower.Close()
-	l.Signer.Close()
 }
 
 // Detector is what the streams of a process share. It is safe for concurrent use.
@@ -66,22 +45,11 @@ type Detector struct {
 
 // Open loads the networks.
 func Open(settings Settings) (*Detector, error) {
-	detector, err := face.OpenDetector(settings.Device)
+	networks, err := load(settings.Device)
 	if err != nil {
 		return nil, err
 	}
-	follower, err := face.OpenFollower(settings.Device)
-	if err != nil {
-		detector.Close()
-		return nil, err
-	}
-	signer, err := face.OpenSigner(settings.Device)
-	if err != nil {
-		detector.Close()
-		follower.Close()
-		return nil, err
-	}
-	return &Detector{loaded{detector, follower, signer}, semaphore.NewWeighted(int64(settings.Count()))}, nil
+	return &Detector{networks, semaphore.NewWeighted(int64(settings.Count()))}, nil
 }
 
 // Close frees the networks.

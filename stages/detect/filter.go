@@ -21,7 +21,7 @@ type Filter struct {
 
 // Smallest returns the side of the smallest face that is searched for in a frame.
 func (s Filter) Smallest(f *codecs.Frame) float64 {
-	return cmp.Or(s.MinFace, max(float64(max(f.Width, f.Height))*face.Smallest/farPass, tiniest))
+	return cmp.Or(s.MinFace, max(longSide(f)*face.Smallest/farPass, tiniest))
 }
 
 // allows reports whether the face in a box gets a row.

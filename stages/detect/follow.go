@@ -148,10 +148,15 @@ func examineAgain(networks Networks, p *codecs.Picture, d face.Detection, angle 
 	return s, err
 }
 
-// lookAround runs the detector on a view of size pixels around a box, which is turned by an angle.
-func lookAround(networks Networks, p *codecs.Picture, box codecs.Box, angle float64, size int) ([]face.Detection, error) {
+// viewAround returns a view of size pixels around a box, which is turned by an angle.
+func viewAround(box codecs.Box, angle float64, size int) face.View {
 	around := face.Region{Centre: box.Centre(), Side: sideOf(box) * float64(size) / lookFace, Angle: angle}
-	return networks.Detect(p, around.Snapped().View(size))
+	return around.Snapped().View(size)
+}
+
+// lookAround runs the detector on such a view.
+func lookAround(networks Networks, p *codecs.Picture, box codecs.Box, angle float64, size int) ([]face.Detection, error) {
+	return networks.Detect(p, viewAround(box, angle, size))
 }
 
 // isAt reports whether a detection is of a face that is known to be about at a box.

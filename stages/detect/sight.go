@@ -92,12 +92,18 @@ func (t *tracker) confirm(lead lead, s *sighting) (*sighting, error) {
 		return s, nil
 	}
 	d, err := look(t.networks, lead.frame.Picture, s.box, s.region.Angle)
-	if d == nil {
-		return nil, err
-	} else if under(*d) {
+	switch {
+	case d != nil && under(*d):
 		return s, nil
+	case d != nil:
+		return examine(t.networks, lead.frame.Picture, *d)
+	case err != nil || !s.vouches() || !s.wholeFace():
+		return nil, err
 	}
-	return examine(t.networks, lead.frame.Picture, *d)
+	if seen, err := plainlyAt(t.networks, lead.frame.Picture, s.box, s.region.Angle); !seen {
+		return nil, err
+	}
+	return s, nil
 }
 
 // lookForTheRest has the detector look for each track that no mesh has led to. It adds the faces that are

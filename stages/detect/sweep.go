@@ -49,7 +49,7 @@ func Sweep(networks *face.Networks, f *codecs.Frame, thorough bool) ([]codecs.Bo
 
 // sweepPasses returns the input pixels on the frame's long side in each pass, finest first.
 func sweepPasses(f *codecs.Frame, upright, thorough bool) (passes []float64) {
-	side := float64(max(f.Width, f.Height))
+	side := longSide(f)
 	// A small frame is enlarged, and a large one is searched at its own size.
 	fine := max(side, min(1.6*side, 1280))
 	finest := min(2.5*side, 2560)
@@ -68,7 +68,7 @@ func sweepPasses(f *codecs.Frame, upright, thorough bool) (passes []float64) {
 // sweepAt looks for faces that are turned clockwise by about angle: in each pass, and then in a view
 // of the frame with room around it.
 func sweepAt(networks *face.Networks, f *codecs.Frame, angle float64, passes []float64) ([]face.Detection, error) {
-	side := float64(max(f.Width, f.Height))
+	side := longSide(f)
 	var byPass [][]face.View
 	for _, pass := range passes {
 		byPass = append(byPass, turnedViews(f, side/pass, angle))

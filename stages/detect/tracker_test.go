@@ -44,8 +44,11 @@ func (a actor) box() codecs.Box {
 // oracle stands in for the networks. It knows who is in each picture, and sees what a view or a region holds.
 type oracle struct {
 	pictures sync.Map
-	// searched counts the pixels that the detector was given, and signed the signatures that were asked for.
-	searched, signed atomic.Int64
+	// glanced and searched count the pixels that the spotter and the detector were given, and signed the
+	// signatures that were asked for.
+	glanced, searched, signed atomic.Int64
+	// unspotted has the spotter miss every face, and undetected the detector.
+	unspotted, undetected bool
 }
 
 func (o *oracle) actors(p *codecs.Picture) []actor {
@@ -53,8 +56,15 @@ func (o *oracle) actors(p *codecs.Picture) []actor {
 	return actors.([]actor)
 }
 
-func (o *oracle) Detect(p *codecs.Picture, v face.View) (found []face.Detection, _ error) {
+func (o *oracle) Detect(p *codecs.Picture, v face.View) ([]face.Detection, error) {
 	o.searched.Add(int64(v.Width * v.Height))
+	if o.undetected {
+		return nil, nil
+	}
+	return o.within(p, v), nil
+}
+
+func (o *oracle) within(p *codecs.Picture, v face.View) (found []face.Detection) {
 	shown := v.ToFrame.Cover(codecs.Box{W: float64(v.Width), H: float64(v.Height)})
 	for _, a := range o.actors(p) {
 		if shown.Intersect(a.box()).Area() > 0.9*a.box().Area() {
@@ -62,7 +72,15 @@ func (o *oracle) Detect(p *codecs.Picture, v face.View) (found []face.Detection,
 			found = append(found, face.Detection{Box: a.box(), Score: 0.9, Eyes: eyes})
 		}
 	}
-	return found, nil
+	return found
+}
+
+func (o *oracle) Spot(p *codecs.Picture, v face.View, _ float32) ([]face.Detection, error) {
+	o.glanced.Add(int64(v.Width * v.Height))
+	if o.unspotted {
+		return nil, nil
+	}
+	return o.within(p, v), nil
 }
 
 func (o *oracle) Fit(p *codecs.Picture, r face.Region) (face.Sight, error) {
@@ -405,16 +423,39 @@ func TestIdsDoNotDependOnTheBatches(t *testing.T) {
 }
 
 func TestOnlyThePartsThatChangeAreSearched(t *testing.T) {
-	searched := func(seconds float64, scene func(pts float64) (uint64, []actor)) int64 {
+	pixels := func(seconds float64, scene func(pts float64) (uint64, []actor)) (glanced, searched int64) {
 		networks := new(oracle)
 		film{seconds: seconds, scene: scene, networks: networks}.track(t)
-		return networks.searched.Load()
+		return networks.glanced.Load(), networks.searched.Load()
 	}
 	empty := func(float64) (uint64, []actor) { return 0, nil }
-	once := searched(0.1, empty)
-	require.Equal(t, once, searched(wholeEvery-1, empty))
-	require.Equal(t, 2*once, searched(wholeEvery+1, empty))
+	glancedOnce, searchedOnce := pixels(0.1, empty)
+	for seconds, searches := range map[float64]int64{wholeEvery - 1: 1, wholeEvery + 1: 2} {
+		glanced, searched := pixels(seconds, empty)
+		require.Equal(t, searches*glancedOnce, glanced)
+		require.Equal(t, searches*searchedOnce, searched)
+	}
 
-	walker := func(pts float64) (uint64, []actor) { return 0, []actor{{x: 100 + 50*pts, y: 200}} }
-	require.Less(t, searched(5, walker), once+10*once/3)
+	glanced, searched := pixels(5, func(pts float64) (uint64, []actor) { return 0, []actor{{x: 100 + 50*pts, y: 200}} })
+	require.Less(t, glanced, 10*searchedOnce/3)
+	require.Less(t, searched, 2*searchedOnce)
+}
+
+func TestFaceThatTheSpotterMissesIsFoundWithinTwoSeconds(t *testing.T) {
+	for enters := 1; enters <= 3*fps; enters++ {
+		ids := film{seconds: 6, networks: &oracle{unspotted: true}, scene: func(pts float64) (uint64, []actor) {
+			if math.Round(pts*fps) < float64(enters) {
+				return 0, nil
+			}
+			return 0, []actor{{x: 300, y: 200}}
+		}}.track(t)
+		require.Equal(t, []int64{1}, ids[enters+2*fps], enters)
+	}
+}
+
+func TestFaceThatTheDetectorMissesCountsOnlyIfTheMeshFits(t *testing.T) {
+	ids := film{seconds: 3, networks: &oracle{undetected: true}, scene: func(pts float64) (uint64, []actor) {
+		return 0, []actor{{x: 100 + 50*pts, y: 200}, {x: 500, y: 200, who: 1, profile: true}}
+	}}.track(t)
+	require.Equal(t, [][]int64{{1}}, changes(ids))
 }
