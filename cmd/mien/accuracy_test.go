@@ -58,7 +58,7 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 	t.Logf("model alone %.2f%% of %.0f; through mien run %.1f%% get an expression, and on those %.2f%% against %.2f%% alone",
 		100*right/n, n, 100*read/n, 100*rightThrough/read, 100*rightAlone/read)
 	require.GreaterOrEqual(t, right/n, 0.86)
-	require.GreaterOrEqual(t, read/n, 0.91)
+	require.GreaterOrEqual(t, read/n, 0.95)
 	require.InDelta(t, rightAlone/read, rightThrough/read, 0.02)
 }
 

@@ -46,7 +46,7 @@ func SpotterLevels(grey codecs.Plane, input []float32) {
 	}
 }
 
-// Spotter is our own small network, which says where a face may be at a tenth of the detector's cost. It misses
+// Spotter is our own small network, which says where a face may be at a sixth of the detector's cost. It misses
 // few faces, but also points at much else. It is safe for concurrent use.
 type Spotter struct {
 	session *inference.Session
