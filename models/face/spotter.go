@@ -21,6 +21,7 @@ const (
 	SpotValues
 )
 
+// These are the names of its input and output, and the pixels each way of a cell.
 const (
 	SpotterInput  = "image"
 	SpotterOutput = "spots"
