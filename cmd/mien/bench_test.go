@@ -125,7 +125,7 @@ func TestBenchNamesTheBottleneck(t *testing.T) {
 
 func TestBenchOfModelsAndWrongCalls(t *testing.T) {
 	report, got := measured(t, "models", "lbp-svm", "--batches", "1,4", "--runs", "1")
-	require.Equal(t, "rate at 4", report.Cases[2].Figures[3].Name)
+	require.Equal(t, "rate at 4", report.Cases[3].Figures[3].Name)
 	require.Positive(t, got["gabor"])
 	for message, args := range map[string][]string{
 		"1280x720":     {"load", "--size", "hd"},
