@@ -29,10 +29,7 @@ labels them. Each epoch is saved to FILE.onnx.checkpoint, for --resume, and the 
 		Example: "  mien train follower fer2013 portraits --backgrounds backgrounds -o follower.onnx",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, data []string) error {
-			if err := t.claimOutput(); err != nil {
-				return err
-			}
-			if err := t.Check(); err != nil {
+			if err := t.claimAndCheck(); err != nil {
 				return err
 			}
 			return t.run(command.Context(), data)

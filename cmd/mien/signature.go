@@ -27,10 +27,7 @@ Each epoch is saved to FILE.onnx.checkpoint, for --resume, and the last is kept.
 		Example: "  mien train signature portraits/labels.csv -o signature.onnx",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := t.claimOutput(); err != nil {
-				return err
-			}
-			if err := t.Check(); err != nil {
+			if err := t.claimAndCheck(); err != nil {
 				return err
 			}
 			subjects, err := readSubjects(command.Context(), args[0])

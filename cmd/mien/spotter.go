@@ -26,10 +26,7 @@ detector labels them. Each epoch is saved to FILE.onnx.checkpoint, for --resume,
 		Example: "  mien train spotter fer2013 portraits --backgrounds backgrounds -o spotter.onnx",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, data []string) error {
-			if err := t.claimOutput(); err != nil {
-				return err
-			}
-			if err := t.Check(); err != nil {
+			if err := t.claimAndCheck(); err != nil {
 				return err
 			}
 			sets, backgrounds, err := t.label(command.Context(), data)

@@ -162,6 +162,14 @@ func (t *training) settleFrom(flags *pflag.FlagSet) error {
 	return nil
 }
 
+// claimAndCheck readies the training of a face network. It returns the first fault in the output or the recipe.
+func (t *training) claimAndCheck() error {
+	if err := t.claimOutput(); err != nil {
+		return err
+	}
+	return t.Check()
+}
+
 // claimOutput names the checkpoint, and refuses to write over a model or an unfinished run.
 func (t *training) claimOutput() error {
 	t.Checkpoint = t.output + ".checkpoint"

@@ -29,10 +29,7 @@ models/units/meshes.py. Each epoch is saved to FILE.onnx.checkpoint, for --resum
 		Example: "  mien train units fer2013 portraits --meshes meshes --resting poses -o units.onnx",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, data []string) error {
-			if err := t.claimOutput(); err != nil {
-				return err
-			}
-			if err := t.Check(); err != nil {
+			if err := t.claimAndCheck(); err != nil {
 				return err
 			}
 			examples, err := t.examples(command.Context(), data)

@@ -102,13 +102,7 @@ func (f *following) descend(ctx context.Context, steps int) (err error) {
 		return err
 	}
 	defer f.program.Close()
-	return f.eachEpoch(func(random *rand.Rand) error {
-		report, err := f.pass(ctx, f.program, steps, 0, func(int) error { return f.fill(random) })
-		if err != nil {
-			return err
-		}
-		return f.validate(report)
-	})
+	return f.teach(ctx, f.program, steps, f.fill, f.validate)
 }
 
 // fill puts a batch of lessons into the program.

@@ -45,6 +45,20 @@ func (r *run) eachEpoch(train func(random *rand.Rand) error) error {
 	return nil
 }
 
+// teach takes the epochs that are left, of so many steps each. fill puts a batch of lessons into the program, and
+// validate is given each epoch's description.
+func (r *run) teach(
+	ctx context.Context, program *autodiff.Program, steps int, fill func(*rand.Rand) error, validate func(after string) error,
+) error {
+	return r.eachEpoch(func(random *rand.Rand) error {
+		report, err := r.pass(ctx, program, steps, 0, func(int) error { return fill(random) })
+		if err != nil {
+			return err
+		}
+		return validate(report)
+	})
+}
+
 // eachLesson calls put for each place of a batch, on all threads. put is given a seed, which is the same on any
 // number of threads, and room for an input of so many values.
 func (r *run) eachLesson(random *rand.Rand, values int, put func(place int, seed uint64, input []float32) error) error {

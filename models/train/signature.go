@@ -72,13 +72,7 @@ func (s *signing) descend(ctx context.Context, steps int) (err error) {
 		return err
 	}
 	defer s.program.Close()
-	return s.eachEpoch(func(random *rand.Rand) error {
-		report, err := s.pass(ctx, s.program, steps, 0, func(int) error { return s.fill(random) })
-		if err != nil {
-			return err
-		}
-		return s.validate(report)
-	})
+	return s.teach(ctx, s.program, steps, s.fill, s.validate)
 }
 
 // fill makes the program ready for a step.
