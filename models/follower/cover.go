@@ -15,7 +15,7 @@ var (
 
 // canvas is the crop of a face, on which covers are drawn. Its lengths are pixels of the crop.
 type canvas struct {
-	dice
+	Dice
 	crop codecs.Plane
 	mesh codecs.Mesh
 	// covered has the opacity of what is drawn on each pixel.
@@ -84,14 +84,14 @@ func (c *canvas) draw(s shape, grey func(i int, at codecs.Point, inside float64)
 
 // aim picks a place near the mouth, near an eye, or anywhere.
 func (c *canvas) aim() codecs.Point {
-	at := codecs.Point{X: c.between(0, side), Y: c.between(0, side)}
+	at := codecs.Point{X: c.Between(0, side), Y: c.Between(0, side)}
 	switch kind := c.Float64(); {
 	case kind < 0.5:
 		at = c.mesh.Point(13)
 	case kind < 0.8:
 		at = c.mesh.Point([]int{159, 386}[c.IntN(2)])
 	}
-	return codecs.Point{X: at.X + c.about(7), Y: at.Y + c.about(5)}
+	return codecs.Point{X: at.X + c.About(7), Y: at.Y + c.About(5)}
 }
 
 // skin returns the grey of the lighter cheek.
@@ -107,30 +107,30 @@ func (c *canvas) skin() float64 {
 // hand draws up to five fingers and the back of a hand, in the tone of the face, from below or a side.
 func (c *canvas) hand() {
 	at := c.aim()
-	heading := math.Pi/2 + c.between(-1.7, 1.7) // from the fingertips to the wrist
-	skin := c.skin() * c.between(0.75, 1.15)
-	radius := c.between(2.2, 3.9)
-	fan := c.between(-0.03, 0.15)
-	spacing := radius * c.between(1.7, 2.2)
-	rounding, light, slope := c.between(0.05, 0.45), c.about(0.1), c.about(0.005)
-	finger := shape{width: radius, corner: radius, softness: c.between(1, 2), shadow: c.between(0.05, 0.45)}
+	heading := math.Pi/2 + c.Between(-1.7, 1.7) // from the fingertips to the wrist
+	skin := c.skin() * c.Between(0.75, 1.15)
+	radius := c.Between(2.2, 3.9)
+	fan := c.Between(-0.03, 0.15)
+	spacing := radius * c.Between(1.7, 2.2)
+	rounding, light, slope := c.Between(0.05, 0.45), c.About(0.1), c.About(0.005)
+	finger := shape{width: radius, corner: radius, softness: c.Between(1, 2), shadow: c.Between(0.05, 0.45)}
 	fingers := []int{1, 2, 3, 4, 4, 4, 4, 5}[c.IntN(8)]
 	tone := func(s shape, base float64) func(int, codecs.Point, float64) float64 {
-		phase := c.between(0, 7)
+		phase := c.Between(0, 7)
 		return func(_ int, at codecs.Point, inside float64) float64 {
 			rim := 1 - min(inside/radius, 1)
 			knuckles := 0.03 * math.Sin(0.6*at.X+phase)
 			return base * (1 - rounding*rim*rim + light*at.Y/s.width + slope*at.X + knuckles)
 		}
 	}
-	knuckles := step(at, c.between(0, 22), heading)
+	knuckles := step(at, c.Between(0, 22), heading)
 	for i := range fingers {
 		offset := float64(i) - float64(fingers-1)/2
-		finger.length = c.between(15, 19) - 1.5*math.Abs(offset)
-		finger.angle = heading - offset*fan + c.about(0.04)
+		finger.length = c.Between(15, 19) - 1.5*math.Abs(offset)
+		finger.angle = heading - offset*fan + c.About(0.04)
 		root := step(step(knuckles, offset*spacing, heading+math.Pi/2), 5, heading)
 		finger.centre = step(root, -finger.length, finger.angle)
-		c.draw(finger, tone(finger, skin*c.between(0.93, 1.07)))
+		c.draw(finger, tone(finger, skin*c.Between(0.93, 1.07)))
 	}
 	back := shape{length: 30, width: max(float64(fingers), 3) * spacing / 2, corner: 5, angle: heading, softness: 3}
 	back.centre = step(knuckles, back.length-2, heading)
@@ -143,18 +143,18 @@ func (c *canvas) sunglasses(reflection codecs.Plane) {
 	left, right := c.mesh.Point(159).Mid(c.mesh.Point(145)), c.mesh.Point(386).Mid(c.mesh.Point(374))
 	span := left.Distance(right)
 	lens := shape{
-		length: span * c.between(0.28, 0.48), width: c.between(3, 7.5),
-		angle: math.Atan2(right.Y-left.Y, right.X-left.X), softness: c.between(1, 1.6), shadow: c.between(0, 0.25),
+		length: span * c.Between(0.28, 0.48), width: c.Between(3, 7.5),
+		angle: math.Atan2(right.Y-left.Y, right.X-left.X), softness: c.Between(1, 1.6), shadow: c.Between(0, 0.25),
 	}
-	lens.corner = min(lens.length, lens.width) * c.between(0.1, 1)
-	drop := lens.width * c.between(-0.1, 0.35)
+	lens.corner = min(lens.length, lens.width) * c.Between(0.1, 1)
+	drop := lens.width * c.Between(-0.1, 0.35)
 	dark := c.skin() * 0.45 * c.Float64() * c.Float64()
-	shine := max(c.between(-0.3, 0.4), 0)
-	clearness := max(c.between(-0.2, 0.2), 0)
-	rim, frame := max(c.between(-0.5, 1.6), 0), 255*math.Pow(c.Float64(), 3)
+	shine := max(c.Between(-0.3, 0.4), 0)
+	clearness := max(c.Between(-0.2, 0.2), 0)
+	rim, frame := max(c.Between(-0.5, 1.6), 0), 255*math.Pow(c.Float64(), 3)
 	if rim > 0 {
 		bar := shape{centre: step(left.Mid(right), drop-lens.width/2, lens.angle+math.Pi/2), angle: lens.angle, softness: 1}
-		bar.length = span * c.between(0.5, 1.15)
+		bar.length = span * c.Between(0.5, 1.15)
 		bar.width = rim
 		c.draw(bar, func(int, codecs.Point, float64) float64 { return frame })
 	}
@@ -173,13 +173,13 @@ func (c *canvas) sunglasses(reflection codecs.Plane) {
 func (c *canvas) mask(pattern codecs.Plane) {
 	top, chin := c.mesh.Point([]int{197, 5, 2}[c.IntN(3)]), c.mesh.Point(152)
 	cloth := shape{
-		centre: top.Mid(chin), length: top.Distance(chin)/2 + c.between(0, 2),
-		width: c.mesh.Point(58).Distance(c.mesh.Point(288)) * c.between(0.42, 0.56),
-		angle: math.Atan2(chin.Y-top.Y, chin.X-top.X), softness: 1.3, shadow: c.between(0, 0.25),
+		centre: top.Mid(chin), length: top.Distance(chin)/2 + c.Between(0, 2),
+		width: c.mesh.Point(58).Distance(c.mesh.Point(288)) * c.Between(0.42, 0.56),
+		angle: math.Atan2(chin.Y-top.Y, chin.X-top.X), softness: 1.3, shadow: c.Between(0, 0.25),
 	}
-	cloth.corner = min(cloth.length, cloth.width) * c.between(0.5, 1)
-	base, pleats, pitch := c.between(10, 250), c.between(0, 0.08), c.between(0.6, 1.4)
-	light, grain := c.about(0.008), max(c.between(-0.5, 0.5), 0)
+	cloth.corner = min(cloth.length, cloth.width) * c.Between(0.5, 1)
+	base, pleats, pitch := c.Between(10, 250), c.Between(0, 0.08), c.Between(0.6, 1.4)
+	light, grain := c.About(0.008), max(c.Between(-0.5, 0.5), 0)
 	c.draw(cloth, func(i int, at codecs.Point, _ float64) float64 {
 		plain := base * (1 + pleats*math.Sin(pitch*at.X) + light*at.Y)
 		return plain + grain*(float64(pattern.Pix[i])-plain)
@@ -189,13 +189,13 @@ func (c *canvas) mask(pattern codecs.Plane) {
 // object draws a block or an oval: plain, skin-coloured, or with a piece of another picture.
 func (c *canvas) object(texture codecs.Plane) {
 	s := shape{
-		centre: c.aim(), length: c.between(5, 28), width: c.between(4, 14),
-		angle: c.about(0.9), softness: c.between(1, 3), shadow: max(c.between(-0.3, 0.3), 0),
+		centre: c.aim(), length: c.Between(5, 28), width: c.Between(4, 14),
+		angle: c.About(0.9), softness: c.Between(1, 3), shadow: max(c.Between(-0.3, 0.3), 0),
 	}
 	s.corner = min(s.length, s.width) * c.Float64()
-	base, grain := c.between(0, 255), ramp(c.Float64(), 0.25, 0.9)
-	if c.chance(0.35) {
-		base = c.skin() * c.between(0.8, 1.15)
+	base, grain := c.Between(0, 255), ramp(c.Float64(), 0.25, 0.9)
+	if c.Chance(0.35) {
+		base = c.skin() * c.Between(0.8, 1.15)
 		grain /= 3
 	}
 	c.draw(s, func(i int, _ codecs.Point, _ float64) float64 { return base + grain*(float64(texture.Pix[i])-base) })

@@ -47,21 +47,13 @@ func NewCourse(faces []Face, backgrounds []codecs.Plane) *Course {
 	return c
 }
 
-// dice draws a lesson's random choices.
-type dice struct{ *rand.Rand }
-
-func (d dice) chance(share float64) bool         { return d.Float64() < share }
-func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
-func (d dice) about(deviation float64) float64   { return deviation * d.NormFloat64() }
-func (d dice) sign() float64                     { return float64(1 - 2*d.IntN(2)) }
-
 // Lesson returns the lesson that a seed picks.
 func (c *Course) Lesson(seed uint64) (Lesson, error) {
 	const faceless = 0.18
-	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	d := Dice{rand.New(rand.NewPCG(seed, 0))}
 	index, _ := slices.BinarySearch(c.due, d.Float64()*c.due[len(c.due)-1])
 	teach := c.positive
-	if d.chance(faceless) {
+	if d.Chance(faceless) {
 		teach = c.negative
 	}
 	lesson, err := teach(c.faces[index], c.regions[index], d)
@@ -72,27 +64,27 @@ func (c *Course) Lesson(seed uint64) (Lesson, error) {
 }
 
 // positive shows a face about where it was a frame ago, or where the detector puts it.
-func (c *Course) positive(f Face, region face.Region, d dice) (Lesson, error) {
+func (c *Course) positive(f Face, region face.Region, d Dice) (Lesson, error) {
 	slip := 1.0
-	if d.chance(0.3) {
-		slip = d.between(1, 4)
+	if d.Chance(0.3) {
+		slip = d.Between(1, 4)
 	}
-	region.Centre.X += region.Side * d.about(0.018*slip)
-	region.Centre.Y += region.Side * d.about(0.018*slip)
-	region.Side *= math.Exp(d.about(0.035 * slip))
-	region.Angle += d.about(3.5 * degree * slip)
+	region.Centre.X += region.Side * d.About(0.018*slip)
+	region.Centre.Y += region.Side * d.About(0.018*slip)
+	region.Side *= math.Exp(d.About(0.035 * slip))
+	region.Angle += d.About(3.5 * degree * slip)
 
-	cut := d.chance(0.08)
+	cut := d.Chance(0.08)
 	if cut {
 		f, region = cutOff(f, region, d)
 	}
 	toPhoto := distorted(region, d)
-	crop, err := c.crop(f.Photo, toPhoto, !cut && d.chance(0.7), d)
+	crop, err := c.crop(f.Photo, toPhoto, !cut && d.Chance(0.7), d)
 	if err != nil {
 		return Lesson{}, err
 	}
-	canvas := &canvas{crop: crop, mesh: face.Moved(f.Mesh, toPhoto.Inverse()), dice: d}
-	if !cut && d.chance(0.33) {
+	canvas := &canvas{crop: crop, mesh: face.Moved(f.Mesh, toPhoto.Inverse()), Dice: d}
+	if !cut && d.Chance(0.33) {
 		texture, err := c.background(d)
 		if err != nil {
 			return Lesson{}, err
@@ -126,19 +118,19 @@ func step(from codecs.Point, length, heading float64) codecs.Point {
 }
 
 // distorted returns the follower's view of a region, a little stretched, and mirrored half of the time.
-func distorted(region face.Region, d dice) codecs.Affine {
+func distorted(region face.Region, d Dice) codecs.Affine {
 	return codecs.Shift(-side/2, -side/2).
-		Then(codecs.Scaling(d.sign()*math.Exp(d.about(0.025)), 1)).
+		Then(codecs.Scaling(d.Sign()*math.Exp(d.About(0.025)), 1)).
 		Then(codecs.Shift(side/2, side/2)).
 		Then(region.FollowerView())
 }
 
 // cutOff takes up to half of a face away, as a frame's edge does, from one side or two.
-func cutOff(f Face, region face.Region, d dice) (Face, face.Region) {
+func cutOff(f Face, region face.Region, d Dice) (Face, face.Region) {
 	box := face.Fit{Mesh: f.Mesh}.Box()
 	left, top, right, bottom := 0, 0, f.Photo.Width, f.Photo.Height
 	for range 1 + d.IntN(2) {
-		share := d.between(0.05, 0.48)
+		share := d.Between(0.05, 0.48)
 		switch d.IntN(5) {
 		case 0:
 			left = max(left, int(box.X+share*box.W))
@@ -164,7 +156,7 @@ func cutOff(f Face, region face.Region, d dice) (Face, face.Region) {
 
 // crop cuts a view out of a photo. Beyond the photo, its edge repeats, or with surround set fades into a
 // background.
-func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, d dice) (codecs.Plane, error) {
+func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, d Dice) (codecs.Plane, error) {
 	crop := codecs.NewPlane(side, side)
 	err := imaging.Warp(crop, photo, toPhoto)
 	bounds := codecs.Box{W: float64(photo.Width), H: float64(photo.Height)}
@@ -173,7 +165,7 @@ func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, 
 		return crop, err
 	}
 	background, backgroundErr := c.background(d)
-	fade := toPhoto.Zoom() * d.between(2, 10)
+	fade := toPhoto.Zoom() * d.Between(2, 10)
 	for i, grey := range crop.Pix {
 		outside := -bounds.Depth(toPhoto.Apply(centreOf(i)))
 		if outside > 0 {
@@ -184,19 +176,19 @@ func (c *Course) crop(photo codecs.Plane, toPhoto codecs.Affine, surround bool, 
 }
 
 // background returns a piece of a background. Some are of its middle, where a photo has its subject.
-func (c *Course) background(d dice) (codecs.Plane, error) {
+func (c *Course) background(d Dice) (codecs.Plane, error) {
 	picture := c.backgrounds[d.IntN(len(c.backgrounds))]
 	width, height := float64(picture.Width), float64(picture.Height)
 	region := face.Region{
-		Centre: codecs.Point{X: width * d.between(0.15, 0.85), Y: height * d.between(0.15, 0.85)},
-		Side:   min(width, height) * d.between(0.1, 0.6),
-		Angle:  d.between(0, 2*math.Pi),
+		Centre: codecs.Point{X: width * d.Between(0.15, 0.85), Y: height * d.Between(0.15, 0.85)},
+		Side:   min(width, height) * d.Between(0.1, 0.6),
+		Angle:  d.Between(0, 2*math.Pi),
 	}
-	if d.chance(0.4) {
+	if d.Chance(0.4) {
 		region = face.Region{
-			Centre: codecs.Point{X: width * (0.5 + d.about(0.07)), Y: height * (0.5 + d.about(0.07))},
-			Side:   min(width, height) * d.between(0.4, 0.9),
-			Angle:  d.about(15 * degree),
+			Centre: codecs.Point{X: width * (0.5 + d.About(0.07)), Y: height * (0.5 + d.About(0.07))},
+			Side:   min(width, height) * d.Between(0.4, 0.9),
+			Angle:  d.About(15 * degree),
 		}
 	}
 	crop := codecs.NewPlane(side, side)

@@ -40,7 +40,7 @@ func TestLabelsMoveWithThePicture(t *testing.T) {
 	course := NewCourse([]Face{f}, []codecs.Plane{codecs.NewPlane(50, 50)})
 	right := 0
 	for seed := range uint64(300) {
-		lesson, err := course.positive(f, course.regions[0], dice{rand.New(rand.NewPCG(seed, 0))})
+		lesson, err := course.positive(f, course.regions[0], Dice{rand.New(rand.NewPCG(seed, 0))})
 		require.NoError(t, err)
 		mesh := codecs.Mesh{Floats: lesson.Target}
 		require.Less(t, mesh.Point(33).X, mesh.Point(263).X, "each eye keeps its side, mirrored or not")
@@ -70,7 +70,7 @@ func TestCoversHideWhatTheyLieOn(t *testing.T) {
 	mesh := face.Moved(f.Mesh, face.Fit{Mesh: f.Mesh}.Region().FollowerView().Inverse())
 	for seed := range uint64(20) {
 		fresh := func() *canvas {
-			return &canvas{dice: dice{rand.New(rand.NewPCG(seed, 0))}, crop: codecs.NewPlane(side, side), mesh: mesh}
+			return &canvas{Dice: Dice{rand.New(rand.NewPCG(seed, 0))}, crop: codecs.NewPlane(side, side), mesh: mesh}
 		}
 		glasses, mask := fresh(), fresh()
 		glasses.sunglasses(imaging.Static(side, side))

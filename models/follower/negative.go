@@ -8,7 +8,7 @@ import (
 )
 
 // negative shows what the mesh must not be said to fit.
-func (c *Course) negative(f Face, region face.Region, d dice) (lesson Lesson, err error) {
+func (c *Course) negative(f Face, region face.Region, d Dice) (lesson Lesson, err error) {
 	lesson.Target = make([]float32, face.FollowerValues)
 	lesson.Target[face.EyesLogit] = unknown
 	lesson.Target[face.MouthLogit] = unknown
@@ -28,51 +28,51 @@ func (c *Course) negative(f Face, region face.Region, d dice) (lesson Lesson, er
 	if err != nil {
 		return lesson, err
 	}
-	lesson.Crop, err = c.crop(photo, distorted(region, d), d.chance(0.8), d)
+	lesson.Crop, err = c.crop(photo, distorted(region, d), d.Chance(0.8), d)
 	return lesson, err
 }
 
 // misplaced returns a face's region turned, slid off, or of another size.
-func misplaced(region face.Region, d dice) face.Region {
-	away := region.Side * d.between(0, 0.08)
+func misplaced(region face.Region, d Dice) face.Region {
+	away := region.Side * d.Between(0, 0.08)
 	switch kind := d.Float64(); {
 	case kind < 0.45:
-		region.Angle += d.between(65, 295) * degree
-		region.Side *= math.Exp(d.about(0.12))
+		region.Angle += d.Between(65, 295) * degree
+		region.Side *= math.Exp(d.About(0.12))
 	case kind < 0.75:
-		away = region.Side * d.between(0.3, 0.6)
-		region.Angle += d.about(25 * degree)
+		away = region.Side * d.Between(0.3, 0.6)
+		region.Angle += d.About(25 * degree)
 	case kind < 0.95: // an eye, hair or a chin
-		away = region.Side * d.between(0.1, 0.5)
-		region.Angle += d.about(25 * degree)
-		region.Side *= d.between(0.2, 0.5)
+		away = region.Side * d.Between(0.1, 0.5)
+		region.Angle += d.About(25 * degree)
+		region.Side *= d.Between(0.2, 0.5)
 	default:
-		region.Side *= d.between(2.2, 3.5)
+		region.Side *= d.Between(2.2, 3.5)
 	}
-	region.Centre = step(region.Centre, away, d.between(0, 2*math.Pi))
+	region.Centre = step(region.Centre, away, d.Between(0, 2*math.Pi))
 	return region
 }
 
 // ear returns a region about the ear that a face shows when it is turned aside.
-func ear(f Face, d dice) face.Region {
+func ear(f Face, d Dice) face.Region {
 	region := face.Fit{Mesh: f.Mesh}.Region()
 	near := 234 // the mesh's edge, on the image's left
 	if f.yaw() > 0 {
 		near = 454
 	}
-	region.Centre = step(f.Mesh.Point(near), region.Side*d.between(0, 0.12), d.between(0, 2*math.Pi))
-	region.Side *= d.between(0.3, 0.8)
-	region.Angle += d.about(30 * degree)
+	region.Centre = step(f.Mesh.Point(near), region.Side*d.Between(0, 0.12), d.Between(0, 2*math.Pi))
+	region.Side *= d.Between(0.3, 0.8)
+	region.Angle += d.About(30 * degree)
 	return region
 }
 
 // profile turns a face that looks aside until its far half is out of sight, and returns where it then is.
-func profile(f Face, d dice) (codecs.Plane, face.Region, error) {
+func profile(f Face, d Dice) (codecs.Plane, face.Region, error) {
 	yaw := f.yaw()
-	photo, err := turnAside(f, math.Copysign(d.between(75, 92)-math.Abs(yaw), yaw)*degree)
+	photo, err := turnAside(f, math.Copysign(d.Between(75, 92)-math.Abs(yaw), yaw)*degree)
 	region := face.Fit{Mesh: f.Mesh}.Region()
-	region.Centre = step(region.Centre, region.Side*d.between(0, 0.1), d.between(0, 2*math.Pi))
-	region.Side *= math.Exp(d.about(0.12))
-	region.Angle += d.about(18 * degree)
+	region.Centre = step(region.Centre, region.Side*d.Between(0, 0.1), d.Between(0, 2*math.Pi))
+	region.Side *= math.Exp(d.About(0.12))
+	region.Angle += d.About(18 * degree)
 	return photo, region, err
 }

@@ -7,4 +7,4 @@ import (
 )
 
 // Spoil changes a crop of the follower's size as its lessons do, for another network that reads such crops.
-func Spoil(crop codecs.Plane, random *rand.Rand) error { return spoil(crop, dice{random}) }
+func Spoil(crop codecs.Plane, random *rand.Rand) error { return spoil(crop, Dice{random}) }

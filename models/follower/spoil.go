@@ -13,31 +13,31 @@ import (
 )
 
 // spoil changes a crop as another light and another camera might. Many are left nearly as they are.
-func spoil(crop codecs.Plane, d dice) error {
-	if d.chance(0.3) {
+func spoil(crop codecs.Plane, d Dice) error {
+	if d.Chance(0.3) {
 		shade(crop, d)
 	}
-	gain := d.between(0.7, 1.15)
-	if d.chance(0.15) {
-		gain = d.between(0.08, 0.5)
+	gain := d.Between(0.7, 1.15)
+	if d.Chance(0.15) {
+		gain = d.Between(0.08, 0.5)
 	}
-	imaging.Relight(crop, math.Exp(d.about(0.25)), gain)
-	if d.chance(0.08) {
+	imaging.Relight(crop, math.Exp(d.About(0.25)), gain)
+	if d.Chance(0.08) {
 		smear(crop, d)
 	}
 	small := crop
-	if d.chance(0.25) {
+	if d.Chance(0.25) {
 		size := 14 + d.IntN(30)
 		small = codecs.NewPlane(size, size)
 		if err := rescale(small, crop); err != nil {
 			return err
 		}
 	}
-	if d.chance(0.25) {
+	if d.Chance(0.25) {
 		imaging.AddGaussian(small, min(gain, 0.5)*28*d.Float64()*d.Float64()+1, d.Rand)
 	}
 	var err error
-	if d.chance(0.08) {
+	if d.Chance(0.08) {
 		err = compress(small, 15+d.IntN(50))
 	}
 	if small.Width != crop.Width {
@@ -52,10 +52,10 @@ func rescale(dst, src codecs.Plane) error {
 }
 
 // shade puts one side of the crop in shadow, with an edge that may be hard or span the whole of it.
-func shade(crop codecs.Plane, d dice) {
-	across := step(codecs.Point{}, 1/d.between(6, 70), d.between(0, 2*math.Pi))
-	edge := codecs.Point{X: d.between(10, side-10), Y: d.between(10, side-10)}
-	depth := d.between(0.1, 0.65)
+func shade(crop codecs.Plane, d Dice) {
+	across := step(codecs.Point{}, 1/d.Between(6, 70), d.Between(0, 2*math.Pi))
+	edge := codecs.Point{X: d.Between(10, side-10), Y: d.Between(10, side-10)}
+	depth := d.Between(0.1, 0.65)
 	for i, grey := range crop.Pix {
 		at := centreOf(i)
 		crop.Pix[i] = mix(grey, 0, depth*ramp((at.X-edge.X)*across.X+(at.Y-edge.Y)*across.Y, -0.5, 0.5))
@@ -63,10 +63,10 @@ func shade(crop codecs.Plane, d dice) {
 }
 
 // smear blurs the crop along a line, as motion does.
-func smear(crop codecs.Plane, d dice) {
+func smear(crop codecs.Plane, d Dice) {
 	const taps = 5
 	sharp := slices.Clone(crop.Pix)
-	length, heading := d.between(2, 7), d.between(0, math.Pi)
+	length, heading := d.Between(2, 7), d.Between(0, math.Pi)
 	var sums [side * side]int
 	for tap := range taps {
 		offset := step(codecs.Point{}, length*(float64(tap)/(taps-1)-0.5), heading)

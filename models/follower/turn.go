@@ -18,10 +18,10 @@ func (f Face) yaw() float64 { return float64(face.NewHead(f.Mesh).Pose().Yaw) }
 // Turned returns a photo of the face turned further aside, or else up or down, as a seed picks. Few
 // photos show a face beyond 30°. The photo is laid on the mesh as on a relief, and seen from elsewhere.
 func (f Face) Turned(seed uint64) (codecs.Plane, error) {
-	d := dice{rand.New(rand.NewPCG(seed, 1))}
+	d := Dice{rand.New(rand.NewPCG(seed, 1))}
 	yaw := f.yaw()
-	if math.Abs(yaw) > 8 || d.chance(0.3) {
-		return turnAside(f, math.Copysign(d.between(15, 42)*degree, yaw))
+	if math.Abs(yaw) > 8 || d.Chance(0.3) {
+		return turnAside(f, math.Copysign(d.Between(15, 42)*degree, yaw))
 	}
 	// A nod is a turn aside of the photo with its rows and columns swapped.
 	swap := codecs.Affine{0, 1, 0, 1, 0, 0}
@@ -29,7 +29,7 @@ func (f Face) Turned(seed uint64) (codecs.Plane, error) {
 	if err := imaging.Warp(swapped, f.Photo, swap); err != nil {
 		return swapped, err
 	}
-	turned, err := turnAside(Face{Photo: swapped, Mesh: face.Moved(f.Mesh, swap)}, d.sign()*d.between(14, 32)*degree)
+	turned, err := turnAside(Face{Photo: swapped, Mesh: face.Moved(f.Mesh, swap)}, d.Sign()*d.Between(14, 32)*degree)
 	if err != nil {
 		return turned, err
 	}

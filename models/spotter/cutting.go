@@ -26,9 +26,9 @@ type cutting struct {
 
 // view maps a plane of size×size pixels to a region, a little stretched, and mirrored half of the time.
 func view(region face.Region, size int, d dice) codecs.Affine {
-	half, mirror := float64(size)/2, float64(1-2*d.IntN(2))
+	half, mirror := float64(size)/2, d.Sign()
 	return codecs.Shift(-half, -half).
-		Then(codecs.Scaling(mirror*math.Exp(d.about(0.06)), 1)).
+		Then(codecs.Scaling(mirror*math.Exp(d.About(0.06)), 1)).
 		Then(codecs.Shift(half, half)).
 		Then(region.View(size).ToFrame)
 }
@@ -41,18 +41,18 @@ func (c *Course) texture(plane codecs.Plane, d dice) error {
 	centres := codecs.Box{X: side / 2, Y: side / 2, W: bounds.W - side, H: bounds.H - side}
 	region := face.Region{Centre: d.within(centres), Side: side}
 	region.Angle = float64(d.IntN(4)) * 90 * degree
-	if d.chance(0.4) {
-		region.Angle = d.between(0, 360*degree)
+	if d.Chance(0.4) {
+		region.Angle = d.Between(0, 360*degree)
 	}
 	if err := imaging.Warp(plane, picture, view(region, plane.Width, d)); err != nil {
 		return err
 	}
-	if d.chance(0.25) { // A negative is as good as another picture.
+	if d.Chance(0.25) { // A negative is as good as another picture.
 		for i, grey := range plane.Pix {
 			plane.Pix[i] = 255 - grey
 		}
 	}
-	imaging.Relight(plane, math.Exp(d.about(0.3)), d.between(0.6, 1.2))
+	imaging.Relight(plane, math.Exp(d.About(0.3)), d.Between(0.6, 1.2))
 	return nil
 }
 
@@ -69,31 +69,31 @@ func cut(photo codecs.Plane, region face.Region, d dice) (cutting, error) {
 // head cuts out a head. Some lie on their side or upside down, and some have their eyes or mouth covered.
 func (c *Course) head(d dice) (cutting, error) {
 	head := c.pick(d)
-	region := face.Region{Centre: head.Box.Centre(), Side: head.Box.W * patchSize / patchFace, Angle: d.about(13 * degree)}
-	turned := d.chance(0.12)
+	region := face.Region{Centre: head.Box.Centre(), Side: head.Box.W * patchSize / patchFace, Angle: d.About(13 * degree)}
+	turned := d.Chance(0.12)
 	if turned {
 		region.Angle += float64(1+d.IntN(3)) * 90 * degree
 	}
 	piece, err := cut(head.Photo, region, d)
-	if err != nil || turned || !d.chance(0.12) {
+	if err != nil || turned || !d.Chance(0.12) {
 		return piece, err
 	}
 	cover, err := c.thing(d)
 	if err != nil {
 		return piece, err
 	}
-	at := codecs.Point{X: patchSize/2 + d.about(8), Y: patchSize/2 + d.between(5, 18)}
-	return piece, cover.paste(piece.patch, at, d.between(12, 20), d)
+	at := codecs.Point{X: patchSize/2 + d.About(8), Y: patchSize/2 + d.Between(5, 18)}
+	return piece, cover.paste(piece.patch, at, d.Between(12, 20), d)
 }
 
 // thing cuts out something that is no face: a piece of a background, or an eye, an ear or a chin from close by.
 func (c *Course) thing(d dice) (cutting, error) {
-	if head := c.pick(d); head.Box.W > patchSize && d.chance(0.5) {
-		side := head.Box.W * d.between(0.3, 0.6)
-		return cut(head.Photo, face.Region{Centre: d.within(head.Box), Side: side, Angle: d.about(20 * degree)}, d)
+	if head := c.pick(d); head.Box.W > patchSize && d.Chance(0.5) {
+		side := head.Box.W * d.Between(0.3, 0.6)
+		return cut(head.Photo, face.Region{Centre: d.within(head.Box), Side: side, Angle: d.About(20 * degree)}, d)
 	}
 	// Its bounds are like those of a tightly cropped face.
-	reach := d.between(0.55, 1) * patchFace
+	reach := d.Between(0.55, 1) * patchFace
 	bounds := codecs.Box{X: patchSize/2 - reach, Y: patchSize/2 - reach, W: 2 * reach, H: 2 * reach}
 	piece := cutting{codecs.NewPlane(patchSize, patchSize), codecs.Shift(0, 0), bounds}
 	return piece, c.texture(piece.patch, d)
@@ -116,7 +116,7 @@ func (c cutting) paste(scene codecs.Plane, centre codecs.Point, side float64, d 
 		return err
 	}
 
-	width, height, fade := side*d.between(0.5, 0.93), side*d.between(0.62, 0.93), side*d.between(0.04, 0.2)
+	width, height, fade := side*d.Between(0.5, 0.93), side*d.Between(0.62, 0.93), side*d.Between(0.04, 0.2)
 	toPhoto := toPatch.Then(c.toPhoto)
 	perPhotoPixel := 1 / toPhoto.Zoom()
 	for y := max(top, 0); y < min(top+size, scene.Height); y++ {

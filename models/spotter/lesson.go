@@ -10,6 +10,7 @@ import (
 
 	"mien/codecs"
 	"mien/models/face"
+	"mien/models/follower"
 	"mien/models/imaging"
 )
 
@@ -48,12 +49,8 @@ func NewCourse(sets [][]Head, backgrounds []codecs.Plane) *Course {
 	return c
 }
 
-// dice draws a lesson's random choices.
-type dice struct{ *rand.Rand }
-
-func (d dice) chance(share float64) bool         { return d.Float64() < share }
-func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
-func (d dice) about(deviation float64) float64   { return deviation * d.NormFloat64() }
+// dice adds the choices that a collage needs to the follower's.
+type dice struct{ follower.Dice }
 
 // scale is as likely to be near low as near high, by ratio.
 func (d dice) scale(low, high float64) float64 { return low * math.Pow(high/low, d.Float64()) }
@@ -65,7 +62,7 @@ func (d dice) within(box codecs.Box) codecs.Point {
 // frame returns the part of a scene that a camera would show. A view often reaches beyond the frame's edge.
 func (d dice) frame() image.Rectangle {
 	rim := func() int {
-		if d.chance(0.15) {
+		if d.Chance(0.15) {
 			return d.IntN(20)
 		}
 		return 0
@@ -77,8 +74,8 @@ func (d dice) frame() image.Rectangle {
 func (d dice) place(frame image.Rectangle, side float64) codecs.Point {
 	const beyond = 10 // The centres that fall so many pixels outside are put at the edge.
 	along := func(from, to int) float64 {
-		inset := side * d.between(0, 0.45)
-		return min(max(d.between(float64(from-beyond), float64(to+beyond)), float64(from)+inset), float64(to)-inset)
+		inset := side * d.Between(0, 0.45)
+		return min(max(d.Between(float64(from-beyond), float64(to+beyond)), float64(from)+inset), float64(to)-inset)
 	}
 	return codecs.Point{X: along(frame.Min.X, frame.Max.X), Y: along(frame.Min.Y, frame.Max.Y)}
 }
@@ -97,7 +94,7 @@ func repeatEdge(scene codecs.Plane, frame image.Rectangle) {
 // edge of a cutting is no sign of a face.
 func (c *Course) Lesson(seed uint64) (Lesson, error) {
 	const most = 7 // things, and heads
-	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	d := dice{follower.Dice{Rand: rand.New(rand.NewPCG(seed, 0))}}
 	lesson := Lesson{Scene: codecs.NewPlane(Size, Size)}
 	if err := c.texture(lesson.Scene, d); err != nil {
 		return lesson, err
@@ -128,11 +125,11 @@ func (c *Course) Lesson(seed uint64) (Lesson, error) {
 		}
 		lesson.Faces = append(lesson.Faces, codecs.Box{X: centre.X - side/2, Y: centre.Y - side/2, W: side, H: side})
 	}
-	if d.chance(0.2) {
+	if d.Chance(0.2) {
 		imaging.Relight(lesson.Scene, 1, d.scale(0.15, 1))
 	}
-	if d.chance(0.15) {
-		imaging.AddGaussian(lesson.Scene, d.between(0.5, 4), d.Rand)
+	if d.Chance(0.15) {
+		imaging.AddGaussian(lesson.Scene, d.Between(0.5, 4), d.Rand)
 	}
 	repeatEdge(lesson.Scene, frame)
 	return lesson, nil
