@@ -95,8 +95,12 @@ func searchLarge(networks Networks, f *codecs.Frame, parts []codecs.Box, smalles
 
 // searchClose makes the close pass.
 func searchClose(networks Networks, f *codecs.Frame) ([]face.Detection, error) {
-	around := face.Region{Centre: whole(f).Centre(), Side: 1.5 * longSide(f)}
-	return detectIn(networks, f, []face.View{around.View(closePass)}, longSide(f)/3)
+	return detectIn(networks, f, []face.View{closeView(f, 0)}, longSide(f)/3)
+}
+
+// closeView returns the view of the close pass, in which a face that is turned clockwise by angle stands upright.
+func closeView(f *codecs.Frame, angle float64) face.View {
+	return face.Region{Centre: whole(f).Centre(), Side: 1.5 * longSide(f), Angle: angle}.View(closePass)
 }
 
 // detectIn returns the faces in some views whose side is at least so many pixels.

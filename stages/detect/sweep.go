@@ -68,13 +68,11 @@ func sweepPasses(f *codecs.Frame, upright, thorough bool) (passes []float64) {
 // sweepAt looks for faces that are turned clockwise by about angle: in each pass, and then in a view
 // of the frame with room around it.
 func sweepAt(networks *face.Networks, f *codecs.Frame, angle float64, passes []float64) ([]face.Detection, error) {
-	side := longSide(f)
 	var byPass [][]face.View
 	for _, pass := range passes {
-		byPass = append(byPass, turnedViews(f, side/pass, angle))
+		byPass = append(byPass, turnedViews(f, longSide(f)/pass, angle))
 	}
-	around := face.Region{Centre: whole(f).Centre(), Side: 1.5 * side, Angle: angle}
-	byPass = append(byPass, []face.View{around.View(closePass)})
+	byPass = append(byPass, []face.View{closeView(f, angle)})
 
 	var found []face.Detection
 	for i, tiles := range byPass {
