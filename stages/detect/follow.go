@@ -65,7 +65,14 @@ func fitMesh(networks Networks, p *codecs.Picture, region face.Region, passes in
 
 // examine returns a detected face with its mesh, or with its box alone if the mesh does not fit it.
 func examine(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
-	s, err := fitMesh(networks, p, d.Region(), 2)
+	return examineAt(networks, p, d, d.Region().Angle)
+}
+
+// examineAt is examine for a face that is taken to be turned by an angle, whatever its eyes say.
+func examineAt(networks Networks, p *codecs.Picture, d face.Detection, angle float64) (*sighting, error) {
+	region := d.Region()
+	region.Angle = angle
+	s, err := fitMesh(networks, p, region, 2)
 	if s == nil || s.box.IoU(d.Box) < 0.3 {
 		s = &sighting{box: d.Box, score: d.Score}
 	}
@@ -93,6 +100,20 @@ func examineTurned(networks Networks, p *codecs.Picture, d face.Detection) (best
 	return best, nil
 }
 
+// examineLeaning returns a guessed face with its mesh if it leans halfway to its side, or else nil. A guess has no
+// eyes, which would tell the angle.
+func examineLeaning(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
+	for _, angle := range []float64{math.Pi / 4, -math.Pi / 4} {
+		s, err := examineAt(networks, p, d, angle)
+		if err != nil {
+			return nil, err
+		} else if s.vouches() && s.wholeFace() {
+			return s, nil
+		}
+	}
+	return nil, nil
+}
+
 // verify examines what a search found. It returns nil unless the two networks agree that it is a face, or the
 // detector is beyond doubt on a closer look.
 func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, error) {
@@ -108,6 +129,9 @@ func verify(networks Networks, p *codecs.Picture, d face.Detection) (*sighting, 
 	}
 	// A face that is upside down can pass for an upright one with a covered mouth.
 	turned, err := examineTurned(networks, p, d)
+	if turned == nil && err == nil && isGuess(d) {
+		turned, err = examineLeaning(networks, p, d)
+	}
 	switch {
 	case turned != nil || err != nil:
 		return turned, err

@@ -69,7 +69,7 @@ func lookAt(networks Networks, p *codecs.Picture, place face.Detection) ([]face.
 	// A face at the edge of the view may be cut, and has its own spot.
 	found = slices.DeleteFunc(found, func(d face.Detection) bool { return d.Box.IoU(place.Box) <= 0.2 })
 	if len(found) == 0 && place.Score >= plainly {
-		found = append(found, guessAt(place.Box))
+		found = append(found, guessAt(place))
 	}
 	return found, err
 }

@@ -12,6 +12,8 @@ import (
 const (
 	// From worthALook, the detector looks at a spot.
 	worthALook = 0.4
+	// From worthAGuess, the follower tries a spot that the detector has missed.
+	worthAGuess = 0.7
 	// From plainly, the spotter's word may stand in for the detector's.
 	plainly = 0.85
 )
@@ -41,15 +43,25 @@ func spot(networks Networks, f *codecs.Frame, parts []codecs.Box, smallest, larg
 }
 
 // guessAt stands in for the detector where only the spotter sees a face. The detector misses many a face that is upside
-// down, or cropped to the brow and the chin. A guess scores so low that the follower must vouch for it.
-func guessAt(box codecs.Box) face.Detection { return face.Detection{Box: box, Score: likely / 2} }
+// down, or cropped to the brow and the chin. A guess scores so low that the follower must vouch for it, and unless the
+// spot is plain, must see its eyes and mouth too.
+func guessAt(place face.Detection) face.Detection {
+	if place.Score >= plainly {
+		return face.Detection{Box: place.Box, Score: likely}
+	}
+	return face.Detection{Box: place.Box, Score: likely / 2}
+}
 
-// guess returns the faces from the smallest size in pixels up that the spotter plainly sees.
+// isGuess reports whether a detection lacks the eyes that the detector gives.
+func isGuess(d face.Detection) bool { return d.Eyes[0] == d.Eyes[1] }
+
+// guess returns the faces from the smallest size in pixels up that the spotter sees, for a frame in which the detector
+// is sure of none.
 func guess(networks Networks, f *codecs.Frame, smallest float64) (guesses []face.Detection, err error) {
 	spots, err := spot(networks, f, []codecs.Box{whole(f)}, smallest, longSide(f))
 	for _, place := range spots {
-		if place.Score >= plainly {
-			guesses = append(guesses, guessAt(place.Box))
+		if place.Score >= worthAGuess {
+			guesses = append(guesses, guessAt(place))
 		}
 	}
 	return guesses, err
