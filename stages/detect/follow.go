@@ -83,7 +83,7 @@ func examineAt(networks Networks, p *codecs.Picture, d face.Detection, angle flo
 // The detector finds many such faces, but takes them for upright ones.
 func examineTurned(networks Networks, p *codecs.Picture, d face.Detection) (best *sighting, err error) {
 	for _, angle := range []float64{math.Pi / 2, math.Pi, -math.Pi / 2} {
-		again, err := look(networks, p, d.Box, angle)
+		again, err := lookIfSpotted(networks, p, d.Box, angle)
 		if err != nil {
 			return nil, err
 		} else if again == nil || again.Score < sure {

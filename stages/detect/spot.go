@@ -72,3 +72,13 @@ func plainlyAt(networks Networks, p *codecs.Picture, box codecs.Box, angle float
 	spots, err := networks.Spot(p, viewAround(box, angle, lookSize), plainly)
 	return slices.ContainsFunc(spots, func(d face.Detection) bool { return d.Box.IoU(box) > 0.5 }), err
 }
+
+// lookIfSpotted is look where a face is unlikely. The spotter goes first, and mostly spares the detector its run,
+// which takes five times as long.
+func lookIfSpotted(networks Networks, p *codecs.Picture, box codecs.Box, angle float64) (*face.Detection, error) {
+	spots, err := networks.Spot(p, viewAround(box, angle, lookSize), worthALook)
+	if len(spots) == 0 {
+		return nil, err
+	}
+	return look(networks, p, box, angle)
+}
