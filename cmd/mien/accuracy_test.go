@@ -58,8 +58,8 @@ func TestAccuracyOnFERPlus(t *testing.T) {
 	t.Logf("model alone %.2f%% of %.0f; through mien run %.1f%% get an expression, and on those %.2f%% against %.2f%% alone",
 		100*right/n, n, 100*read/n, 100*rightThrough/read, 100*rightAlone/read)
 	require.GreaterOrEqual(t, right/n, 0.86)
-	require.GreaterOrEqual(t, read/n, 0.95)
-	require.InDelta(t, rightAlone/read, rightThrough/read, 0.02)
+	require.GreaterOrEqual(t, read/n, 0.96)
+	require.InDelta(t, rightAlone/read, rightThrough/read, 0.015)
 }
 
 func count(yes bool) float64 {
