@@ -99,7 +99,7 @@ func (p *pipeline) reach(journalBytes int64) *pipeline {
 func (p *pipeline) finish() string {
 	p.workers[ingest].wait(0)
 	for _, worker := range p.workers {
-		worker.stop()
+		worker.says("joined the pipeline").stop() // A signal would kill one that is still being loaded.
 	}
 	return p.out
 }
