@@ -116,8 +116,8 @@ func TestBenchCapacityOfAClusterLeavesItsSinksAlone(t *testing.T) {
 }
 
 func TestBenchNamesTheBottleneck(t *testing.T) {
-	// This descriptor takes several times as long for a face as any other stage.
-	p := newPipeline(t, "sources: [{url: 'rtsp://127.0.0.1:1/real'}]\nstages: {describe: {descriptors: [gabor]}}")
+	// With this descriptor and this model's own, describe takes twice as long as infer, and eight times as long as detect.
+	p := newPipeline(t, "sources: [{url: 'rtsp://127.0.0.1:1/real'}]\nstages: {describe: {descriptors: [gabor]}, infer: {model: pal}}")
 	report, got := measured(t, "capacity", "-f", p.file, "--faces", "9", "--delay", "1ns", "--size", "480x270", "--fps", "5", "--runs", "1", "--duration", "2s")
 	require.Zero(t, got["carried"])
 	require.Equal(t, "describe", report.Cases[0].Bottleneck)
