@@ -37,16 +37,12 @@ func (s studio) portrait(angle float64) yuv {
 }
 
 // guessed returns the faces that are found in a picture without the detector.
-func (s studio) guessed(picture yuv) (found sightings) {
-	f, networks := picture.frame(0), withoutDetector{s.detector.networks}
-	guesses, err := search(networks, f, []codecs.Box{whole(f)}, Filter{}.Smallest(f))
+func (s studio) guessed(picture yuv) sightings {
+	blind := studio{s.T, &Detector{networks: withoutDetector{s.detector.networks}}}
+	f := picture.frame(0)
+	guesses, err := search(blind.detector.networks, f, []codecs.Box{whole(f)}, Filter{}.Smallest(f))
 	require.NoError(s, err)
-	for _, d := range guesses {
-		sighting, err := verify(networks, f.Picture, d)
-		require.NoError(s, err)
-		found.add(sighting, f)
-	}
-	return found
+	return blind.verified(f, guesses)
 }
 
 func TestLeaningFaceThatTheDetectorMissesIsReadAsItLies(t *testing.T) {
