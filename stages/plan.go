@@ -11,7 +11,7 @@ import (
 
 // Method names the version of the whole analysis, from detect to temporal. Raise it with any change that
 // gives a file other rows under the same settings: a half-done file is then analysed afresh, not carried on.
-const Method = "6"
+const Method = "7"
 
 // Plan is what the stages of a pipeline share.
 type Plan struct {

@@ -64,7 +64,7 @@ func (d *Detector) Stream(filter Filter, cuts ...stages.Cut) stages.Stage {
 func (d *Detector) Watched(onlooker Onlooker, filter Filter, cuts ...stages.Cut) stages.Stage {
 	return &stream{
 		workers: d.workers,
-		scout:   &scout{networks: d.networks, filter: filter},
+		scout:   &scout{networks: d.networks, crowd: crowd{filter: filter}},
 		tracker: &tracker{
 			networks: d.networks, filter: filter, cuts: cuts, helpers: d.workers,
 			people:   people{remember: filter.Remember},

@@ -21,7 +21,12 @@ type Filter struct {
 
 // Smallest returns the side of the smallest face that is searched for in a frame.
 func (s Filter) Smallest(f *codecs.Frame) float64 {
-	return cmp.Or(s.MinFace, max(longSide(f)*face.Smallest/farPass, tiniest))
+	return cmp.Or(s.MinFace, smallestIn(farPass, f))
+}
+
+// smallestIn returns the side of the smallest face that a pass over a frame looks for.
+func smallestIn(pass float64, f *codecs.Frame) float64 {
+	return max(longSide(f)*face.Smallest/pass, tiniest)
 }
 
 // allows reports whether the face in a box gets a row.

@@ -18,7 +18,7 @@ const (
 // work on a stream's later frames while the tracker works on earlier ones.
 type scout struct {
 	networks Networks
-	filter   Filter
+	crowd    crowd
 	scene    scene
 	// glanced and searched have each cell of the picture as it was when it was last glanced at, and last searched.
 	glanced, searched thumbnail
@@ -50,6 +50,9 @@ func (s *scout) process(frames []*codecs.Frame) (leads []lead) {
 		if next.change != gradual || f.PTS-s.last >= glanceEvery {
 			s.last = f.PTS
 			s.find(&next)
+			if s.crowd.notice(f, next.found) && next.err == nil {
+				s.searchWhole(&next)
+			}
 		}
 		leads = append(leads, next)
 	}
@@ -59,15 +62,10 @@ func (s *scout) process(frames []*codecs.Frame) (leads []lead) {
 // find makes the search or the glance that is due.
 func (s *scout) find(next *lead) {
 	f, now := next.frame, s.scene.now
-	smallest := s.filter.Smallest(f)
+	smallest := s.crowd.smallest(f)
 	switch {
 	case next.change != gradual || f.PTS-s.lastWhole >= wholeEvery:
-		s.lastWhole = f.PTS
-		s.glances = 0
-		s.glanced = *now
-		s.searched = *now
-		next.searched = []codecs.Box{whole(f)}
-		next.found, next.err = search(s.networks, f, next.searched, smallest)
+		s.searchWhole(next)
 	case s.glances == glancesInARow:
 		s.glances = 0
 		next.searched = s.searched.catchUp(now, f, smallest)
@@ -78,4 +76,15 @@ func (s *scout) find(next *lead) {
 		next.searched = s.glanced.catchUp(now, f, smallest)
 		next.found, next.err = glance(s.networks, f, next.searched, smallest)
 	}
+}
+
+// searchWhole searches the whole frame.
+func (s *scout) searchWhole(next *lead) {
+	f := next.frame
+	s.lastWhole = f.PTS
+	s.glances = 0
+	s.glanced = *s.scene.now
+	s.searched = *s.scene.now
+	next.searched = []codecs.Box{whole(f)}
+	next.found, next.err = search(s.networks, f, next.searched, s.crowd.smallest(f))
 }

@@ -22,7 +22,7 @@ type Source struct {
 	URL       string        `yaml:"url" required:"true" expand:"later" doc:"rtsp(s)://, http(s)://, /dev/videoN, or a file's path."`
 	FPS       float64       `yaml:"fps" rows:"true" min:"0" max:"1000" doc:"Frames to analyse each second. 0 takes them all."`
 	FrameRate float64       `yaml:"frame_rate" rows:"true" min:"0" max:"100000" doc:"The frames a second at which a file was recorded, in place of its own timestamps. For numbered images and bare streams."`
-	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found; smaller ones cost more."`
+	MinFace   float64       `yaml:"min_face" rows:"true" min:"12" max:"4096" doc:"The smallest face, in pixels. By default faces from about 1/28 of the long side are found, and from 1/40 in a crowd; smaller ones cost more."`
 	FOV       float64       `yaml:"fov" rows:"true" default:"60" min:"1" max:"170" doc:"The field of view along the frame's long side, in degrees, for head_z and gaze."`
 	Remember  time.Duration `yaml:"remember" rows:"true" default:"60s" min:"0s" max:"24h" doc:"How long a camera knows a person who has left its view. A file knows people to its end. With 0s, in either, each track is a person of its own."`
 	Zones     Zones         `yaml:"zones" rows:"true"`
