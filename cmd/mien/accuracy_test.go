@@ -214,3 +214,24 @@ func TestAccuracyOfTracks(t *testing.T) {
 		require.Equal(t, clip.facing, alwaysRead)
 	}
 }
+
+// Four shrunken clips in a 1080p frame stand in for a street: most of their faces are below the default size.
+func TestAccuracyOfACrowd(t *testing.T) {
+	t.Parallel()
+	const yunet = 1037 // the faces that bench/peers/peer.py finds with YuNet at 640 pixels
+	video := func(name string) string { return kit.Data(t, "videos/"+name) }
+	const layout = "[0]fps=25,hflip,scale=800:450,setsar=1,pad=960:540[a];" +
+		"[1]fps=25,hflip,scale=384:216,setsar=1,pad=960:540:200:100[b];" +
+		"[2]fps=25,hflip,scale=960:540,setsar=1[c];" +
+		"[3]fps=25,hflip,scale=480:270,setsar=1,pad=960:540:90:90[d];" +
+		"[a][b][c][d]xstack=grid=2x2,format=yuv420p"
+	crowd := kit.FFmpeg(t, "crowd.mp4",
+		"-ss", "5", "-i", video("five-faces-720p.mp4"),
+		"-ss", "4", "-i", video("three-faces-720p.mp4"),
+		"-stream_loop", "-1", "-ss", "2", "-i", video("two-walking.gif"),
+		"-ss", "5", "-i", video("one-face-720p.mp4"),
+		"-filter_complex", layout, "-t", "5", "-an", "-preset", "veryfast")
+	faces := len(kit.Rows(t, analyse(t, crowd), "faces"))
+	t.Logf("%d faces against YuNet's %d", faces, yunet)
+	require.GreaterOrEqual(t, faces, yunet*9/10)
+}

@@ -8,9 +8,8 @@ import (
 const (
 	// crowdPass takes the place of the far pass in a crowd, and costs twice as much.
 	crowdPass = 640
-	// A crowd shows itself by crowdFaces sure faces that are below distantShare of the default size.
-	// Down to about that size, the far pass misses few.
-	crowdFaces, distantShare = 2, 0.75
+	// A crowd shows itself by so many sure faces that are below the default size.
+	crowdFaces = 2
 	// crowdLasts is the seconds for which a crowd is remembered. A search of the whole frame falls within them.
 	crowdLasts = 1.5 * wholeEvery
 )
@@ -36,7 +35,7 @@ func (c *crowd) smallest(f *codecs.Frame) float64 {
 func (c *crowd) notice(f *codecs.Frame, found []face.Detection) (finer bool) {
 	distant := 0
 	for _, d := range found {
-		if isSure(d) && d.Box.W < distantShare*c.filter.Smallest(f) {
+		if isSure(d) && d.Box.W < c.filter.Smallest(f) {
 			distant++
 		}
 	}
