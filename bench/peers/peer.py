@@ -1,6 +1,7 @@
 """What a capable user would run instead of Mien. Prints frames, faces and seconds as JSON.
 
-Usage: python peer.py decode|mediapipe|yunet|deepface|fer VIDEO
+Usage: python peer.py decode|mediapipe|yunet|deepface|fer VIDEO [FRAMES]
+With FRAMES, VIDEO is a camera. The peer prints "ready", waits until its standard input closes, and times so many.
 The time covers the loop over frames alone: imports and model loading are left out, in the peer's favour.
 mediapipe and yunet classify with Mien's dual-channel network. yunet needs its weights, from MIEN_DATA.
 """
@@ -127,13 +128,24 @@ def decode() -> Analyse:
     return lambda frame: 0
 
 
-def main(peer: str, video: str) -> None:
+def join_camera(url: str, analyse: Analyse) -> cv2.VideoCapture:
+    """Waits for the other peers, connects, and works off the frames that piled up while it connected."""
+    print("ready", flush=True)
+    sys.stdin.read()
+    capture = cv2.VideoCapture(url)
+    for _ in range(75):
+        analyse(capture.read()[1])
+    return capture
+
+
+def main(peer: str, video: str, camera_frames: str | None = None) -> None:
     analyse = {f.__name__: f for f in (decode, mediapipe, yunet, deepface, fer)}[peer]()
     analyse(cv2.VideoCapture(video).read()[1])  # warm up
+    capture = join_camera(video, analyse) if camera_frames else cv2.VideoCapture(video)
     frames = faces = 0
+    most = int(camera_frames or sys.maxsize)
     start = time.perf_counter()
-    capture = cv2.VideoCapture(video)
-    while (frame := capture.read()[1]) is not None:
+    while frames < most and (frame := capture.read()[1]) is not None:
         frames += 1
         faces += int(analyse(frame))
     print(json.dumps({"peer": peer, "frames": frames, "faces": faces, "seconds": time.perf_counter() - start}))

@@ -20,17 +20,22 @@ func hd(b *testing.B) string {
 	return excerpt(b, "hd.mkv", "10", "-preset", "veryfast", "-s", "1280x720", "-r", "15", "-g", "15", "-bf", "0", "-b:v", "2M")
 }
 
+// sameCamera returns a topology's sources, c0 and on, which all read one URL.
+func sameCamera(url string, cameras int) (sources string) {
+	for i := range cameras {
+		sources += fmt.Sprintf("\n  - {name: c%d, url: %q}", i, url)
+	}
+	return sources
+}
+
 // BenchmarkCameras reads one real RTSP stream as so many cameras, for half a minute. Four are a light
 // load on two cores; the larger number is about three times what they carry.
 func BenchmarkCameras(b *testing.B) {
 	for _, cameras := range []int{4, 16, 52} {
 		b.Run(strconv.Itoa(cameras), func(b *testing.B) {
-			s, sources := newStudio(b), ""
+			s := newStudio(b)
 			s.film("open", hd(b))
-			for i := range cameras {
-				sources += fmt.Sprintf("\n  - {name: c%d, url: %q}", i, s.url("open"))
-			}
-			w := newPipeline(b, "sources:%s", sources).watch()
+			w := newPipeline(b, "sources:%s", sameCamera(s.url("open"), cameras)).watch()
 			time.Sleep(15 * time.Second)
 			half := scrape(b, w.http)
 			time.Sleep(15 * time.Second)
