@@ -41,6 +41,9 @@ func (s *sighting) vouches() bool { return s.fit != nil && s.fit.Score >= fitsWe
 // wholeFace reports whether the mesh's eyes and mouth can all be seen.
 func (s *sighting) wholeFace() bool { return min(s.fit.Eyes, s.fit.Mouth) >= face.Seen }
 
+// vouchesWhole reports whether the mesh vouches for a face of which nothing is hidden.
+func (s *sighting) vouchesWhole() bool { return s.vouches() && s.wholeFace() }
+
 // fitMesh fits the mesh from a region, at least passes times. It returns nil if the mesh does not fit.
 func fitMesh(networks Networks, p *codecs.Picture, region face.Region, passes int) (*sighting, error) {
 	const maxPasses = 3
@@ -93,7 +96,7 @@ func examineTurned(networks Networks, p *codecs.Picture, d face.Detection) (best
 		if err != nil {
 			return nil, err
 		}
-		if s.vouches() && s.wholeFace() && (best == nil || s.score > best.score) {
+		if s.vouchesWhole() && (best == nil || s.score > best.score) {
 			best = s
 		}
 	}
@@ -107,7 +110,7 @@ func examineLeaning(networks Networks, p *codecs.Picture, d face.Detection) (*si
 		s, err := examineAt(networks, p, d, angle)
 		if err != nil {
 			return nil, err
-		} else if s.vouches() && s.wholeFace() {
+		} else if s.vouchesWhole() {
 			return s, nil
 		}
 	}

@@ -56,7 +56,7 @@ func (s studio) compare(f *codecs.Frame, sum *recalls) {
 	require.NoError(s, err)
 	glanced := s.verified(f, detections)
 	for _, one := range s.verified(f, searched) {
-		if one.vouches() && one.wholeFace() {
+		if one.vouchesWhole() {
 			sum.whole.add(glanced.taken(one.box))
 		} else {
 			sum.others.add(glanced.taken(one.box))

@@ -97,7 +97,7 @@ func (t *tracker) confirm(lead lead, s *sighting) (*sighting, error) {
 		return s, nil
 	case d != nil:
 		return examine(t.networks, lead.frame.Picture, *d)
-	case err != nil || !s.vouches() || !s.wholeFace():
+	case err != nil || !s.vouchesWhole():
 		return nil, err
 	}
 	if seen, err := plainlyAt(t.networks, lead.frame.Picture, s.box, s.region.Angle); !seen {
