@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"mien/codecs"
 	"mien/models/face"
 	"mien/models/imaging"
@@ -27,17 +25,15 @@ type Course struct {
 	faces   []Face
 	regions []face.Region
 	// aside has the sharp faces that are turned aside.
-	aside []Face
-	// due is the running sum of the faces' shares.
-	due         []float64
+	aside       []Face
+	lottery     Lottery
 	backgrounds []codecs.Plane
 }
 
 // NewCourse returns the course of some faces, and of some pictures that show no face to fit. It needs
 // one of each at least.
 func NewCourse(faces []Face, backgrounds []codecs.Plane) *Course {
-	c := &Course{faces: faces, backgrounds: backgrounds, due: shares(faces)}
-	floats.CumSum(c.due, c.due)
+	c := &Course{faces: faces, backgrounds: backgrounds, lottery: NewLottery(shares(faces))}
 	for _, f := range faces {
 		c.regions = append(c.regions, face.Fit{Mesh: f.Mesh}.Region())
 		if f.sharp() && math.Abs(f.yaw()) > 25 {
@@ -51,7 +47,7 @@ func NewCourse(faces []Face, backgrounds []codecs.Plane) *Course {
 func (c *Course) Lesson(seed uint64) (Lesson, error) {
 	const faceless = 0.18
 	d := Dice{rand.New(rand.NewPCG(seed, 0))}
-	index, _ := slices.BinarySearch(c.due, d.Float64()*c.due[len(c.due)-1])
+	index := c.lottery.Draw(d.Rand)
 	teach := c.positive
 	if d.Chance(faceless) {
 		teach = c.negative
@@ -119,10 +115,7 @@ func step(from codecs.Point, length, heading float64) codecs.Point {
 
 // distorted returns the follower's view of a region, a little stretched, and mirrored half of the time.
 func distorted(region face.Region, d Dice) codecs.Affine {
-	return codecs.Shift(-side/2, -side/2).
-		Then(codecs.Scaling(d.Sign()*math.Exp(d.About(0.025)), 1)).
-		Then(codecs.Shift(side/2, side/2)).
-		Then(region.FollowerView())
+	return d.Distortion(side, 0.025).Then(region.FollowerView())
 }
 
 // cutOff takes up to half of a face away, as a frame's edge does, from one side or two.

@@ -4,9 +4,6 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"mien/codecs"
 	"mien/models/face"
@@ -23,24 +20,22 @@ type Subject []Portrait
 // Course makes lessons. It is safe for concurrent use.
 type Course struct {
 	subjects []Subject
-	// due is the running sum of the subjects' shares.
-	due []float64
+	lottery  follower.Lottery
 }
 
 // NewCourse returns the course of some subjects.
 func NewCourse(subjects []Subject) *Course {
 	// A subject with one photo teaches little of what may change in a face.
 	const single = 0.4
-	c := &Course{subjects: subjects}
+	var shares []float64
 	for _, subject := range subjects {
 		share := math.Pow(float64(min(len(subject), 40)), 0.7)
 		if len(subject) == 1 {
 			share = single
 		}
-		c.due = append(c.due, share)
+		shares = append(shares, share)
 	}
-	floats.CumSum(c.due, c.due)
-	return c
+	return &Course{subjects, follower.NewLottery(shares)}
 }
 
 // Lesson returns the crop that a seed picks, and the index of its subject.
@@ -67,7 +62,7 @@ func (c *Course) Lesson(seed uint64) (crop codecs.Plane, subject int, err error)
 }
 
 func (c *Course) pick(random *rand.Rand) (subject int, shown follower.Face) {
-	subject, _ = slices.BinarySearch(c.due, random.Float64()*c.due[len(c.due)-1])
+	subject = c.lottery.Draw(random)
 	portrait := c.subjects[subject][random.IntN(len(c.subjects[subject]))]
 	if random.IntN(3) == 0 {
 		return subject, portrait[0]

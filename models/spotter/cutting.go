@@ -2,7 +2,6 @@ package spotter
 
 import (
 	"math"
-	"slices"
 
 	"mien/codecs"
 	"mien/models/face"
@@ -26,11 +25,7 @@ type cutting struct {
 
 // view maps a plane of size×size pixels to a region, a little stretched, and mirrored half of the time.
 func view(region face.Region, size int, d dice) codecs.Affine {
-	half, mirror := float64(size)/2, d.Sign()
-	return codecs.Shift(-half, -half).
-		Then(codecs.Scaling(mirror*math.Exp(d.About(0.06)), 1)).
-		Then(codecs.Shift(half, half)).
-		Then(region.View(size).ToFrame)
+	return d.Distortion(float64(size), 0.06).Then(region.View(size).ToFrame)
 }
 
 // texture fills a square plane with a piece of a background.
@@ -56,10 +51,7 @@ func (c *Course) texture(plane codecs.Plane, d dice) error {
 	return nil
 }
 
-func (c *Course) pick(d dice) Head {
-	index, _ := slices.BinarySearch(c.due, d.Float64()*c.due[len(c.due)-1])
-	return c.heads[index]
-}
+func (c *Course) pick(d dice) Head { return c.heads[c.lottery.Draw(d.Rand)] }
 
 func cut(photo codecs.Plane, region face.Region, d dice) (cutting, error) {
 	piece := cutting{codecs.NewPlane(patchSize, patchSize), view(region, patchSize, d), boundsOf(photo)}

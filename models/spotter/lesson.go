@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"mien/codecs"
 	"mien/models/face"
 	"mien/models/follower"
@@ -30,23 +28,21 @@ type Lesson struct {
 
 // Course makes lessons. It is safe for concurrent use.
 type Course struct {
-	heads []Head
-	// due is the running sum of the heads' shares.
-	due         []float64
+	heads       []Head
+	lottery     follower.Lottery
 	backgrounds []codecs.Plane
 }
 
 // NewCourse returns the course of some sets of heads, and of some pictures that show no face. It needs one of
 // each at least. A set is drawn by the square root of its size, so that a small set of rare poses counts.
 func NewCourse(sets [][]Head, backgrounds []codecs.Plane) *Course {
-	c := &Course{heads: slices.Concat(sets...), backgrounds: backgrounds}
+	var shares []float64
 	for _, set := range sets {
 		for range set {
-			c.due = append(c.due, 1/math.Sqrt(float64(len(set))))
+			shares = append(shares, 1/math.Sqrt(float64(len(set))))
 		}
 	}
-	floats.CumSum(c.due, c.due)
-	return c
+	return &Course{slices.Concat(sets...), follower.NewLottery(shares), backgrounds}
 }
 
 // dice adds the choices that a collage needs to the follower's.

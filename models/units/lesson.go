@@ -5,11 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"mien/codecs"
 	"mien/models/expression"
 	"mien/models/face"
+	"mien/models/follower"
 	"mien/models/imaging"
 )
 
@@ -19,24 +18,22 @@ const InputValues = len(face.UnitRegions) * face.RegionValues
 // Course makes lessons. It is safe for concurrent use.
 type Course struct {
 	examples []Example
-	// due is the running sum of the examples' weights.
-	due []float64
+	lottery  follower.Lottery
 }
 
 // NewCourse returns the course of one example or more.
 func NewCourse(examples []Example) *Course {
-	c := &Course{examples: examples}
+	var weights []float64
 	for _, example := range examples {
-		c.due = append(c.due, example.weight)
+		weights = append(weights, example.weight)
 	}
-	floats.CumSum(c.due, c.due)
-	return c
+	return &Course{examples, follower.NewLottery(weights)}
 }
 
 // Lesson writes the input of the lesson that a seed picks, and returns its target.
 func (c *Course) Lesson(seed uint64, input []float32) (target []float32, err error) {
 	random := rand.New(rand.NewPCG(seed, 0))
-	index, _ := slices.BinarySearch(c.due, random.Float64()*c.due[len(c.due)-1])
+	index := c.lottery.Draw(random)
 	aligned, err := c.examples[index].slipped(random)
 	if err != nil {
 		return nil, err
