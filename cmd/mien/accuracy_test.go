@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/csv"
-	"encoding/xml"
 	"fmt"
 	"image"
 	"math"
@@ -121,37 +120,22 @@ func TestAccuracyOfLandmarks(t *testing.T) {
 	photos := kit.By[string](faces(t, dir), "stream")
 	var errors []float64
 	labelled := 0
-	for _, name := range []string{"training", "testing"} {
-		var set struct {
-			Images []struct {
-				File  string `xml:"file,attr"`
-				Faces []struct {
-					Points []struct {
-						X float64 `xml:"x,attr"`
-						Y float64 `xml:"y,attr"`
-					} `xml:"part"`
-				} `xml:"box"`
-			} `xml:"images>image"`
-		}
-		_, text, _ := strings.Cut(kit.Read(t, filepath.Join(dir, name+"_with_face_landmarks.xml")), "?>")
-		require.NoError(t, xml.Unmarshal([]byte(text), &set))
-		for _, photo := range set.Images {
-			for _, face := range photo.Faces {
-				labelled++
-				truth := func(i int) codecs.Point { return codecs.Point{X: face.Points[i].X + 0.5, Y: face.Points[i].Y + 0.5} }
-				rows, nose := photos[filepath.Join(dir, photo.File)], truth(30)
-				at := slices.IndexFunc(rows, func(r kit.Row) bool {
-					return r["landmarks"] != nil && nose.X > r.Num("x") && nose.X < r.Num("x")+r.Num("w") && nose.Y > r.Num("y") && nose.Y < r.Num("y")+r.Num("h")
-				})
-				if at < 0 {
-					continue
-				}
-				points, sum := rows[at]["landmarks"].([]float32), 0.0
-				for i := 17; i < 68; i++ {
-					sum += truth(i).Distance(codecs.Point{X: float64(points[2*i]), Y: float64(points[2*i+1])})
-				}
-				errors = append(errors, sum/51/truth(36).Distance(truth(45)))
+	for _, photo := range kit.DlibPhotos(t) {
+		for _, face := range photo.Faces {
+			labelled++
+			truth := func(i int) codecs.Point { return codecs.Point{X: face.Points[i].X + 0.5, Y: face.Points[i].Y + 0.5} }
+			rows, nose := photos[filepath.Join(dir, photo.File)], truth(30)
+			at := slices.IndexFunc(rows, func(r kit.Row) bool {
+				return r["landmarks"] != nil && nose.X > r.Num("x") && nose.X < r.Num("x")+r.Num("w") && nose.Y > r.Num("y") && nose.Y < r.Num("y")+r.Num("h")
+			})
+			if at < 0 {
+				continue
 			}
+			points, sum := rows[at]["landmarks"].([]float32), 0.0
+			for i := 17; i < 68; i++ {
+				sum += truth(i).Distance(codecs.Point{X: float64(points[2*i]), Y: float64(points[2*i+1])})
+			}
+			errors = append(errors, sum/51/truth(36).Distance(truth(45)))
 		}
 	}
 	t.Logf("%d of %d faces; landmark error %.2f%% of the outer eye distance", len(errors), labelled, 100*stat.Mean(errors, nil))

@@ -1,12 +1,10 @@
 package face_test
 
 import (
-	"encoding/xml"
 	"math"
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,40 +22,25 @@ import (
 func TestAccuracyOfTheFollowersLandmarks(t *testing.T) {
 	dir, f := kit.Data(t, "dlib-faces"), openFitters(t)
 	var ofMesh, ofFollower, fits, seen []float64
-	for _, name := range []string{"training", "testing"} {
-		var set struct {
-			Images []struct {
-				File  string `xml:"file,attr"`
-				Faces []struct {
-					Points []struct {
-						X float64 `xml:"x,attr"`
-						Y float64 `xml:"y,attr"`
-					} `xml:"part"`
-				} `xml:"box"`
-			} `xml:"images>image"`
-		}
-		_, text, _ := strings.Cut(kit.Read(t, filepath.Join(dir, name+"_with_face_landmarks.xml")), "?>")
-		require.NoError(t, xml.Unmarshal([]byte(text), &set))
-		for _, image := range set.Images {
-			frame := photo(t, filepath.Join(dir, image.File))
-			for _, labelled := range image.Faces {
-				var points []codecs.Point
-				truth := codecs.Mesh{Floats: make(codecs.Floats, 3*codecs.MeshPoints)}
-				for i, at := range face.LandmarkIndices() {
-					p := codecs.Point{X: labelled.Points[i].X + 0.5, Y: labelled.Points[i].Y + 0.5}
-					points = append(points, p)
-					copy(truth.Floats[3*at:], []float32{float32(p.X), float32(p.Y)})
-				}
-				box := codecs.Bounds(points...)
-				found, err := f.google.Detect(frame.Picture, face.Region{Centre: box.Centre(), Side: 2.2 * box.W}.View(64))
-				require.NoError(t, err)
-				require.NotEmpty(t, found)
-				sight := f.follow(frame.Picture, found[0].Region(), 2)
-				ofMesh = append(ofMesh, apart(truth, f.mesh(frame.Picture, found[0].Region(), 2).Mesh))
-				ofFollower = append(ofFollower, apart(truth, sight.Mesh))
-				fits = append(fits, count(sight.Score > 0.5))
-				seen = append(seen, count(min(sight.Eyes, sight.Mouth) > 0.5))
+	for _, image := range kit.DlibPhotos(t) {
+		frame := photo(t, filepath.Join(dir, image.File))
+		for _, labelled := range image.Faces {
+			var points []codecs.Point
+			truth := codecs.Mesh{Floats: make(codecs.Floats, 3*codecs.MeshPoints)}
+			for i, at := range face.LandmarkIndices() {
+				p := codecs.Point{X: labelled.Points[i].X + 0.5, Y: labelled.Points[i].Y + 0.5}
+				points = append(points, p)
+				copy(truth.Floats[3*at:], []float32{float32(p.X), float32(p.Y)})
 			}
+			box := codecs.Bounds(points...)
+			found, err := f.google.Detect(frame.Picture, face.Region{Centre: box.Centre(), Side: 2.2 * box.W}.View(64))
+			require.NoError(t, err)
+			require.NotEmpty(t, found)
+			sight := f.follow(frame.Picture, found[0].Region(), 2)
+			ofMesh = append(ofMesh, apart(truth, f.mesh(frame.Picture, found[0].Region(), 2).Mesh))
+			ofFollower = append(ofFollower, apart(truth, sight.Mesh))
+			fits = append(fits, count(sight.Score > 0.5))
+			seen = append(seen, count(min(sight.Eyes, sight.Mouth) > 0.5))
 		}
 	}
 	t.Logf("%d faces: the mesh is off by %.2f%% and the follower by %.2f%%; it fits %.0f%%, and sees eyes and mouth of %.0f%%",
