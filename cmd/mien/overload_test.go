@@ -45,7 +45,7 @@ type shedding struct {
 }
 
 // BenchmarkOverload finds the peak of frames a second, and then shows what is left of it under overload, and
-// how that is shared among cameras. It takes about seven minutes.
+// how that is shared among cameras. It takes about eight minutes.
 func BenchmarkOverload(b *testing.B) {
 	load := func(keyEvery int) *camera.Footage {
 		path := excerpt(b, "camera.h264", "10", "-preset", "veryfast", "-s", "1280x720", "-r", strconv.Itoa(overloadFPS),
@@ -56,16 +56,22 @@ func BenchmarkOverload(b *testing.B) {
 		return footage
 	}
 	o := overload{b, load(1), load(10)}
-	peak := o.peak()
+	atPeak := o.camerasAtPeak()
 	for _, c := range []struct{ load, rare float64 }{{1.25, 0.5}, {2, 0.5}, {4, 0}, {4, 0.5}} {
 		b.Run(fmt.Sprintf("load=%g/rare-keys=%g", c.load, c.rare), func(b *testing.B) {
-			cameras := int(math.Round(c.load * peak.perSecond / overloadFPS))
+			// A shared host's speed drifts, so the peak is measured before and after each load.
+			before := o.briefly(atPeak)
+			cameras := int(math.Round(c.load * before.perSecond / overloadFPS))
 			rare := int(c.rare * float64(cameras))
 			got := o.run(cameras, rare, *overloadLength/4, *overloadLength)
+			after := o.briefly(atPeak)
+			peak := (before.perSecond + after.perSecond) / 2
+			peakByCPU := (before.perCPUSecond + after.perCPUSecond) / 2
 			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(peak, "peak-frames/s")
 			b.ReportMetric(float64(cameras), "cameras")
-			b.ReportMetric(100*got.perSecond/peak.perSecond, "%-of-peak")
-			b.ReportMetric(100*got.perCPUSecond/peak.perCPUSecond, "%-of-peak-by-CPU")
+			b.ReportMetric(100*got.perSecond/peak, "%-of-peak")
+			b.ReportMetric(100*got.perCPUSecond/peakByCPU, "%-of-peak-by-CPU")
 			for keys, span := range map[string][2]int{"10s-keys": {0, rare}, "1s-keys": {rare, cameras}} {
 				if shares := got.shares[span[0]:span[1]]; len(shares) > 0 {
 					b.ReportMetric(slices.Min(shares), keys+"-least-%")
@@ -77,18 +83,23 @@ func BenchmarkOverload(b *testing.B) {
 	}
 }
 
-// peak adds cameras until a tenth of the frames are dropped, and returns the fastest run.
-func (o overload) peak() (best shedding) {
-	for cameras := max(*carriedCameras, 4); ; cameras += (cameras + 5) / 6 {
-		got := o.run(cameras, 0, *overloadLength/20, *overloadLength/4)
+// camerasAtPeak adds cameras until a tenth of the frames are dropped.
+func (o overload) camerasAtPeak() int {
+	if *carriedCameras > 0 {
+		return *carriedCameras
+	}
+	for cameras := 4; ; cameras += (cameras + 5) / 6 {
+		got := o.briefly(cameras)
 		o.b.Logf("%d cameras: %.0f frames/s, and %.0f for each CPU second", cameras, got.perSecond, got.perCPUSecond)
-		if got.perSecond > best.perSecond {
-			best = got
-		}
-		if *carriedCameras > 0 || got.perSecond < 0.9*float64(cameras*overloadFPS) {
-			return best
+		if got.perSecond < 0.9*float64(cameras*overloadFPS) {
+			return cameras
 		}
 	}
+}
+
+// briefly is a short run with a key frame each second.
+func (o overload) briefly(cameras int) shedding {
+	return o.run(cameras, 0, *overloadLength/20, *overloadLength/4)
 }
 
 // run analyses cameras within this process. The first few have the rare key frames, spread over their 10 s.
