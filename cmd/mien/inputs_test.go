@@ -138,8 +138,7 @@ func TestInputWithNoPictureOrTooLargeAOneIsRefused(t *testing.T) {
 		run := mien(t, 1, "run", path, "-o", t.TempDir())
 		require.Contains(t, run.stderr.String(), cause)
 	}
-	coloured := kit.FFmpeg(t, "huge.png", "-f", "lavfi", "-i", huge+",format=rgb24")
-	require.Less(t, mien(t, 1, "run", coloured, "-o", t.TempDir()).peakMemory(), 400.0, "its pixels take 432 MB")
+	require.Less(t, peakMemory(t, 1, "run", kit.FFmpeg(t, "huge.png", "-f", "lavfi", "-i", huge+",format=rgb24"), "-o", t.TempDir()), 400.0, "its pixels take 432 MB")
 }
 
 // gallery films a call of 25 people. Each second, the tiles stand in the next of these orders.

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -76,14 +75,12 @@ func reportDelay(b *testing.B, metrics map[string]float64) {
 	}
 }
 
-// BenchmarkMemory gives the peak memory for a 720p clip, and for one ten times as long. It runs the program
-// that make builds, since the test binary takes some 20 MB more.
+// BenchmarkMemory gives the peak memory for a 720p clip, and for one ten times as long.
 func BenchmarkMemory(b *testing.B) {
 	for _, repeats := range []int{3, 30} {
 		b.Run(fmt.Sprint(433*repeats, "-frames"), func(b *testing.B) {
 			clip := kit.FFmpeg(b, "long.mp4", "-stream_loop", strconv.Itoa(repeats-1), "-i", kit.Data(b, "videos/one-face-720p.mp4"), "-an", "-c", "copy")
-			run := spawn(b, exec.Command(kit.Root("bin", "mien"), "run", clip, "-o", b.TempDir()))
-			b.ReportMetric(run.wait(0).peakMemory(), "peak-MB")
+			b.ReportMetric(peakMemory(b, 0, "run", clip, "-o", b.TempDir()), "peak-MB")
 		})
 	}
 }

@@ -31,7 +31,7 @@ func BenchmarkReport(b *testing.B) {
 		b.Run(string(f), func(b *testing.B) {
 			dir := synthetic.Store(b, f, synthetic.Crowd(10_000_000)).Dir
 			start := time.Now()
-			peak := mien(b, 0, "report", dir).peakMemory()
+			peak := peakMemory(b, 0, "report", dir)
 			b.ReportMetric(time.Since(start).Seconds(), "s")
 			b.ReportMetric(peak, "peak-MB")
 			page, err := os.Stat(dir + "/report.html")
@@ -41,7 +41,6 @@ func BenchmarkReport(b *testing.B) {
 	}
 }
 
-// peakMemory is of a child that has ended.
-func (c *child) peakMemory() (megabytes float64) {
-	return float64(c.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+func peakMemory(t testing.TB, status int, args ...string) (megabytes float64) {
+	return float64(mien(t, status, args...).command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
